@@ -1,0 +1,1 @@
+"""The `adaline` command, its plots and its report."""

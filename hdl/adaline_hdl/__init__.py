@@ -1,0 +1,1 @@
+"""MyHDL cores for a `Design`, their export, and the FPGA flows."""

@@ -1,0 +1,101 @@
+"""A core's ports and the fields on its buses, worked out once for the RTL, benches and documents."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from adaline.design import Design
+from adaline.formats import SIGN, Q
+from adaline_hdl.register_map import RegisterMap
+
+
+class Port(NamedTuple):
+    name: str
+    direction: str  # "input" or "output"
+    bits: int
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Field:
+    """`count` words side by side on a bus, each sign-extended to whole bytes.
+
+    Bipolar words take one bit each (1 is +1, 0 is −1), and the group is padded to whole bytes.
+    """
+
+    name: str
+    low: int
+    count: int
+    format: Q
+
+    @property
+    def stride(self) -> int:
+        return 1 if self.format.bipolar else _whole_bytes(self.format.bits)
+
+    @property
+    def end(self) -> int:
+        return self.low + _whole_bytes(self.count * self.stride)
+
+
+def input_fields(design: Design) -> tuple[Field, Field]:
+    """The fields of `s_axis_tdata`."""
+    inputs = Field("input", 0, design.inputs, design.fixed.input)
+    return inputs, Field("target", inputs.end, design.outputs, design.fixed.output)
+
+
+def output_fields(design: Design) -> tuple[Field, Field, Field]:
+    """The fields of `m_axis_tdata`."""
+    nets = Field("net", 0, design.nets, design.fixed.output)
+    errors = Field("error", nets.end, design.nets, design.fixed.output)
+    index = Q((design.outputs - 1).bit_length() + 1, 0)
+    return nets, errors, Field("decision", errors.end, 1, SIGN if design.outputs == 1 else index)
+
+
+def ports(design: Design) -> list[Port]:
+    control = "bit 0 freezes the weights" if design.learns_on_chip else "ignored"
+    if design.learns_on_chip and design.shrink_bits:
+        control += f"; bits {design.shrink_bits}:1 halve the step that many times"
+    streams = [
+        Port("clk", "input", 1, "clock, rising edge"),
+        Port("rst", "input", 1, "synchronous, active high; loads the design's weights"),
+        Port("s_axis_tvalid", "input", 1, "a sample is offered"),
+        Port("s_axis_tready", "output", 1, "the core takes it"),
+        Port("s_axis_tdata", "input", input_fields(design)[-1].end, "inputs, then targets"),
+        Port("s_axis_tlast", "input", 1, "ends a batch or stream: applies updates, drains results"),
+        Port("s_axis_tuser", "input", 1 + design.shrink_bits, control),
+        Port("m_axis_tvalid", "output", 1, "a result is offered"),
+        Port("m_axis_tready", "input", 1, "the receiver takes it"),
+        Port("m_axis_tdata", "output", output_fields(design)[-1].end, "nets, errors, decision"),
+        Port("m_axis_tlast", "output", 1, "the sample's s_axis_tlast"),
+    ]
+    return (
+        streams + _register_ports(RegisterMap(design).address_bits) if design.registers else streams
+    )
+
+
+def _register_ports(address_bits: int) -> list[Port]:
+    return [
+        Port(f"s_axil_{name}", direction, bits, f"AXI4-Lite {meaning}")
+        for name, direction, bits, meaning in [
+            ("awaddr", "input", address_bits, "write address, in bytes"),
+            ("awvalid", "input", 1, "write address valid"),
+            ("awready", "output", 1, "write address ready"),
+            ("wdata", "input", 32, "write data"),
+            ("wstrb", "input", 4, "write strobes; all four must be set"),
+            ("wvalid", "input", 1, "write data valid"),
+            ("wready", "output", 1, "write data ready"),
+            ("bresp", "output", 2, "write response"),
+            ("bvalid", "output", 1, "write response valid"),
+            ("bready", "input", 1, "write response ready"),
+            ("araddr", "input", address_bits, "read address, in bytes"),
+            ("arvalid", "input", 1, "read address valid"),
+            ("arready", "output", 1, "read address ready"),
+            ("rdata", "output", 32, "read data"),
+            ("rresp", "output", 2, "read response"),
+            ("rvalid", "output", 1, "read data valid"),
+            ("rready", "input", 1, "read data ready"),
+        ]
+    ]
+
+
+def _whole_bytes(bits: int) -> int:
+    return -(-bits // 8) * 8

@@ -1,0 +1,93 @@
+"""The AXI4-Lite register map. The RTL, the C header and the datasheet all read it from here."""
+
+import zlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from adaline.design import Design
+
+OKAY, SLVERR, DECERR = 0, 2, 3  # SLVERR: a partial or read-only write. DECERR: no such address
+WEIGHTS_ADDRESS = 0x40
+POWER_AVERAGE_SHIFT = 8  # the error power is averaged over about 2**8 samples
+
+
+class Flag(NamedTuple):
+    name: str
+    bit: int
+    meaning: str
+
+
+class Register(NamedTuple):
+    name: str
+    address: int
+    writable: bool
+    meaning: str
+    flags: tuple[Flag, ...] = ()
+
+
+FREEZE = Flag("FREEZE", 0, "samples taken from now on don't learn")
+RESET_WEIGHTS = Flag("RESET_WEIGHTS", 1, "write 1 to load the design's weights; reads 0")
+SETTLED = Flag("SETTLED", 0, "no update is on its way to the weights")
+NET_OVERFLOW = Flag("NET", 0, "a net left its format")
+ERROR_OVERFLOW = Flag("ERROR", 1, "an error left its format")
+WEIGHT_OVERFLOW = Flag("WEIGHT", 2, "a weight left its format")
+
+ID = Register("ID", 0x00, False, "a checksum of the design")
+CONTROL = Register("CONTROL", 0x04, True, "commands", (FREEZE, RESET_WEIGHTS))
+SHRINK = Register(
+    "SHRINK", 0x08, True, "halves the step this many times; the larger of it and TUSER's counts"
+)
+STATUS = Register("STATUS", 0x0C, False, "state", (SETTLED,))
+SAMPLES = Register("SAMPLES", 0x10, False, "results since reset, modulo 2^32")
+ERROR_POWER = Register("ERROR_POWER", 0x14, False, "running mean of the first error's square")
+OVERFLOW = Register(
+    "OVERFLOW",
+    0x18,
+    True,
+    "sticky saturation flags; write 1 to clear",
+    (NET_OVERFLOW, ERROR_OVERFLOW, WEIGHT_OVERFLOW),
+)
+REGISTERS = (ID, CONTROL, SHRINK, STATUS, SAMPLES, ERROR_POWER, OVERFLOW)
+
+
+@dataclass(frozen=True)
+class RegisterMap:
+    """The parts of the map that depend on the design.
+
+    Weight i of unit u is number u·fan_in + i, sign-extended. A weight of over 32 bits takes two
+    words, low first: reading the low word latches the high one, and writing the high word
+    stores both.
+    """
+
+    design: Design
+
+    @property
+    def design_id(self) -> int:
+        return zlib.crc32(repr(self.design).encode())
+
+    @property
+    def weight_count(self) -> int:
+        return self.design.nets * self.design.fan_in
+
+    @property
+    def weight_stride(self) -> int:
+        """Bytes from one weight to the next."""
+        return 4 if self.design.fixed.weight.bits <= 32 else 8
+
+    @property
+    def end(self) -> int:
+        return WEIGHTS_ADDRESS + self.weight_count * self.weight_stride
+
+    @property
+    def address_bits(self) -> int:
+        return (self.end - 1).bit_length()
+
+    @property
+    def power_dropped_bits(self) -> int:
+        """Low bits dropped from an error word before it is squared, so that 32 bits hold it."""
+        return max(0, self.design.fixed.output.bits - 16)
+
+    @property
+    def power_lsb(self) -> float:
+        """The real value of ERROR_POWER's lowest bit."""
+        return 4.0 ** (self.power_dropped_bits - self.design.fixed.output.fraction)

@@ -1,0 +1,1 @@
+"""ADALINE and MADALINE in float and in bit-true fixed point."""

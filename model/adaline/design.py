@@ -1,0 +1,202 @@
+"""`Design`: the one description that the models, the RTL and the documents all come from."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.errors import InputError
+from adaline.formats import Precision, one_of, split_step, whole_number
+from adaline.widths import check_widths
+
+FILTER_RULES = ("lms", "nlms", "sign-error", "sign-data", "sign-sign")
+RULES = (*FILTER_RULES, "perceptron", "madaline-1", "madaline-2")
+VOTES = ("majority", "or", "and")
+ARCHITECTURES = ("direct", "folded", "pipelined", "lookahead")
+
+MAX_TAPS = 16_384
+MAX_INPUTS = 4_096
+MAX_OUTPUTS = 256
+MAX_UNITS = 256
+MAX_WEIGHTS = 1 << 20
+MAX_SHRINK_BITS = 4
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Design:
+    """A learner's shape, rule, formats, architecture, scaling, names and weights."""
+
+    # Shape. With `taps`, each input is a channel with a delay line of its own.
+    inputs: int = 1
+    taps: int = 0
+    outputs: int = 1
+    bias: bool = True
+    units: tuple[int, ...] = ()  # Rule I: ADALINEs per vote. Rule II: the hidden layers
+    vote: str = "majority"
+
+    # Learning.
+    rule: str = "lms"
+    step: float = 2.0**-5
+    update: str | int = "online"  # or "batch", or a batch size; TLAST ends each batch
+    leak: float = 0.0  # the share of each weight lost per sample; a power of two
+    epsilon: float | None = None  # NLMS; None follows the signal's level
+    shrink_bits: int = 0  # TUSER bits that halve the step
+
+    # Arithmetic and hardware. Without a precision the learner is float.
+    precision: Precision | None = None
+    arch: str = "direct"
+    lanes: int = 1
+    frozen: bool = False
+    registers: bool = False
+    name: str = "adaline_core"
+
+    # Meaning. The core sees (value − offset) · scale; empty means unscaled.
+    features: tuple[str, ...] = ()
+    target: str = ""
+    classes: tuple[Label, ...] = ()  # two classes share one output: −1 is the first
+    input_offset: tuple[float, ...] = ()
+    input_scale: tuple[float, ...] = ()
+    target_offset: tuple[float, ...] = ()
+    target_scale: tuple[float, ...] = ()
+
+    # One row per unit, layer after layer, the bias last. Empty means all zero.
+    weights: tuple[tuple[float, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        self._check_shape()
+        self._check_learning()
+        self._check_architecture()
+        self._check_contents()
+        if self.precision is not None:
+            mantissa, shift = split_step(self.step)
+            vars(self)["step"] = mantissa * 2.0**-shift
+            check_widths(self)
+
+    @property
+    def fixed(self) -> Precision:
+        """The precision, for work that only a fixed-point design can do."""
+        if self.precision is None:
+            raise InputError("this design is float: give it a precision, such as Precision()")
+        return self.precision
+
+    @property
+    def signal_inputs(self) -> int:
+        """Values in the input vector, the bias aside. Channel c's tap t is at c·taps + t."""
+        return self.inputs * max(self.taps, 1)
+
+    @property
+    def fan_in(self) -> int:
+        """Weights in each unit of the first layer."""
+        return self.signal_inputs + self.bias
+
+    @property
+    def layers(self) -> tuple[tuple[int, int], ...]:
+        """(units, weights per unit) of each layer. Rule I's units go output by output."""
+        if self.rule != "madaline-2":
+            return ((self.outputs * math.prod(self.units), self.fan_in),)
+        fan_ins = (self.fan_in, *(units + self.bias for units in self.units))
+        return tuple(zip((*self.units, self.outputs), fan_ins, strict=True))
+
+    @property
+    def nets(self) -> int:
+        """Nets (and errors) in each result: one per unit of the last layer."""
+        return self.layers[-1][0]
+
+    @property
+    def votes_needed(self) -> int:
+        """How many of Rule I's units must be +1 for their vote to be +1."""
+        return {"majority": self.units[0] // 2 + 1, "or": 1, "and": self.units[0]}[self.vote]
+
+    @property
+    def learns_on_chip(self) -> bool:
+        return not self.frozen and self.rule != "madaline-2"
+
+    @property
+    def batched(self) -> bool:
+        return self.update != "online"
+
+    @property
+    def max_shrink(self) -> int:
+        return (1 << self.shrink_bits) - 1
+
+    def layer_weights(self) -> list[NDArray[np.float64]]:
+        """The weights as one (units, fan-in) matrix per layer."""
+        if not self.weights:
+            return [np.zeros(shape) for shape in self.layers]
+        rows = iter(self.weights)
+        return [np.array([next(rows) for _ in range(units)], float) for units, _ in self.layers]
+
+    def _check_shape(self) -> None:
+        vars(self).update(
+            inputs=whole_number("inputs", self.inputs, 1, MAX_INPUTS),
+            taps=whole_number("taps", self.taps, 0, MAX_TAPS),
+            outputs=whole_number("outputs", self.outputs, 1, MAX_OUTPUTS),
+            units=tuple(whole_number("units", count, 1, MAX_UNITS) for count in self.units),
+        )
+        one_of("rule", self.rule, RULES)
+        one_of("vote", self.vote, VOTES)
+        if self.rule.startswith("madaline") != bool(self.units):
+            raise InputError("--units goes with the rules madaline-1 and madaline-2, and only them")
+        if self.rule == "madaline-1" and len(self.units) > 1:
+            raise InputError("Rule I adapts one layer: give one count, or --rule madaline-2")
+        if self.taps and self.outputs > 1:
+            raise InputError("a filter has one output: make a design for each desired signal")
+        count = sum(units * fan_in for units, fan_in in self.layers)
+        if count > MAX_WEIGHTS:
+            raise InputError(f"{count:,} weights pass the limit of {MAX_WEIGHTS:,}: use fewer")
+
+    def _check_learning(self) -> None:
+        if not 2.0**-200 <= self.step <= 2.0**200:
+            raise InputError(f"the step can't be {self.step}: give a positive number, such as 2^-5")
+        if self.update not in ("online", "batch"):
+            if isinstance(self.update, str):
+                raise InputError(f"update can't be {self.update!r}: use online, batch or a size")
+            vars(self)["update"] = whole_number("the batch size", self.update, 1, 1 << 40)
+        if self.leak and not (2.0**-52 <= self.leak <= 0.5 and math.frexp(self.leak)[0] == 0.5):
+            raise InputError(f"the leak can't be {self.leak}: use a power of two, 2^-52 to 2^-1")
+        if self.epsilon is not None and not 0 < self.epsilon < math.inf:
+            raise InputError(f"epsilon can't be {self.epsilon}: give a positive number")
+        whole_number("shrink bits", self.shrink_bits, 0, MAX_SHRINK_BITS)
+
+    def _check_architecture(self) -> None:
+        one_of("the architecture", self.arch, ARCHITECTURES)
+        vars(self)["lanes"] = whole_number("lanes", self.lanes, 1, self.fan_in)
+        if self.lanes > 1 and self.arch != "folded":
+            raise InputError(f"{self.arch} has no lanes: use --arch folded, or leave --lanes out")
+        if self.units and self.arch in ("pipelined", "lookahead"):
+            raise InputError(f"{self.arch} takes no MADALINE: use --arch direct or folded")
+        if self.arch == "lookahead":
+            if self.batched or self.frozen:
+                raise InputError("lookahead learns online: --arch pipelined is exact for this")
+            if not self.taps or self.rule != "lms" or self.leak:
+                raise InputError(
+                    "lookahead takes filters with the lms rule and no leak: "
+                    "use --arch direct (exact) or pipelined (delayed)"
+                )
+        if self.registers and not self.learns_on_chip:
+            raise InputError("this core's weights are constants: leave --registers out")
+
+    def _check_contents(self) -> None:
+        for field, count in [
+            ("features", self.inputs),
+            ("input_offset", self.inputs),
+            ("input_scale", self.inputs),
+            ("target_offset", self.outputs),
+            ("target_scale", self.outputs),
+        ]:
+            if len(getattr(self, field)) not in (0, count):
+                raise InputError(f"{field} has {len(getattr(self, field))} entries: give {count}")
+        classes = max(self.outputs, 2)
+        if self.classes and not len(self.classes) == len(set(self.classes)) == classes:
+            raise InputError(f"{self.outputs} outputs need {classes} different class names")
+        fan_ins = [fan_in for units, fan_in in self.layers for _ in range(units)]
+        if self.weights and [len(row) for row in self.weights] != fan_ins:
+            shapes = ", then ".join(f"{units} × {fan_in}" for units, fan_in in self.layers)
+            raise InputError(f"the weights don't match the shape: give {shapes}")
+        scales = (*self.input_scale, *self.target_scale)
+        rows = (scales, self.input_offset, self.target_offset, *self.weights)
+        if not all(np.isfinite(row).all() for row in rows) or not all(scales):
+            raise InputError("weights, offsets and scales must be finite, and no scale may be 0")

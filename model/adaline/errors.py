@@ -1,0 +1,17 @@
+"""The failures that users see. Each message is one line: the cause, then the cure."""
+
+
+class AdalineError(Exception):
+    """Anything that the command line reports without a traceback."""
+
+
+class InputError(AdalineError, ValueError):
+    """Bad data, options or files, or a missing tool. Exit status 2."""
+
+
+class CheckError(AdalineError):
+    """The input was fine, but a check on the result failed. Exit status 1."""
+
+
+class DivergenceError(CheckError, ArithmeticError):
+    """The weights ran away. The message names the stable step."""

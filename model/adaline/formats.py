@@ -1,0 +1,165 @@
+"""Fixed-point number formats, and the set of them that a learner uses."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adaline.errors import InputError
+
+ROUNDINGS = ("half-even", "half-up", "truncate")
+OVERFLOWS = ("saturate", "wrap")
+MAX_BITS = 53  # real values cross the API as float64, which holds this many bits exactly
+STEP_BITS = 8  # significant bits kept of a step that is no power of two
+
+
+@dataclass(frozen=True)
+class Q:
+    """Two's complement with `integer` bits, sign included, and `fraction` bits.
+
+    A *word* is the integer on the wires: the real value times 2**fraction.
+    """
+
+    integer: int
+    fraction: int
+    bipolar: bool = False
+
+    @staticmethod
+    def parse(text: "str | Q") -> "Q":
+        """Read `Q1.15` or `bipolar`."""
+        spelling = str(text).strip().lower()
+        if spelling == "bipolar":
+            return BIPOLAR
+        match = re.fullmatch(r"q([0-9]{1,9})\.([0-9]{1,9})", spelling)
+        if not match:
+            raise InputError(f"{text!r} is no number format: write Qm.n, such as Q1.15")
+        parsed = Q(int(match[1]), int(match[2]))
+        if parsed.integer < 1:
+            raise InputError(f"{parsed} has no sign bit: m counts it, so use Q1.{parsed.fraction}")
+        if not 2 <= parsed.bits <= MAX_BITS:
+            raise InputError(f"{parsed} has {parsed.bits} bits: use 2 to {MAX_BITS}")
+        return parsed
+
+    def __str__(self) -> str:
+        return "bipolar" if self.bipolar else f"Q{self.integer}.{self.fraction}"
+
+    @property
+    def bits(self) -> int:
+        return self.integer + self.fraction
+
+    @property
+    def min_word(self) -> int:
+        return -1 if self.bipolar else -(1 << (self.bits - 1))
+
+    @property
+    def max_word(self) -> int:
+        return (1 << (self.bits - 1)) - 1
+
+    @property
+    def lsb(self) -> float:
+        return 2.0**-self.fraction
+
+    def __mul__(self, other: "Q") -> "Q":
+        """The format that holds any product."""
+        return Q(self.integer + other.integer, self.fraction + other.fraction)
+
+    def __add__(self, other: "Q") -> "Q":
+        """The format that holds any sum or difference."""
+        return Q(max(self.integer, other.integer) + 1, max(self.fraction, other.fraction))
+
+    def sum_of(self, terms: int) -> "Q":
+        """The format that holds any sum of so many values."""
+        return Q(self.integer + (terms - 1).bit_length(), self.fraction)
+
+    def to_words(self, values: ArrayLike) -> NDArray[np.int64]:
+        """Convert as an ADC does: to the nearest word, ties to even, clipped to the range."""
+        reals = np.asarray(values, dtype=np.float64)
+        if self.bipolar:
+            return np.where(reals > 0, 1, -1)
+        clipped = np.clip(reals, self.min_word * self.lsb, self.max_word * self.lsb)
+        return np.rint(clipped / self.lsb).astype(np.int64)
+
+    def to_reals(self, words: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(words) * self.lsb
+
+
+BIPOLAR = Q(2, 0, bipolar=True)
+SIGN = Q(2, 0)  # −1, 0 or +1
+
+
+@dataclass(frozen=True, init=False)
+class Precision:
+    """Every choice of arithmetic in a fixed-point learner."""
+
+    input: Q
+    weight: Q
+    output: Q
+    coefficient_bits: int
+    rounding: str
+    overflow: str
+
+    def __init__(
+        self,
+        input: str | Q = "Q1.15",
+        weight: str | Q = "Q2.30",
+        output: str | Q = "Q1.15",
+        coefficient_bits: int = 18,
+        rounding: str = "half-even",
+        overflow: str = "saturate",
+    ) -> None:
+        vars(self).update(
+            input=Q.parse(input),
+            weight=Q.parse(weight),
+            output=Q.parse(output),
+            coefficient_bits=whole_number("coefficient bits", coefficient_bits, 2, MAX_BITS),
+            rounding=one_of("rounding", rounding, ROUNDINGS),
+            overflow=one_of("overflow", overflow, OVERFLOWS),
+        )
+        if self.weight.bipolar or self.output.bipolar:
+            raise InputError("only inputs can be bipolar: give weights and outputs a Qm.n format")
+
+    @property
+    def coefficient(self) -> Q:
+        """The top bits of a weight, which are all that the weighted sum reads."""
+        dropped = max(0, self.weight.bits - self.coefficient_bits)
+        return Q(self.weight.integer, self.weight.fraction - dropped)
+
+
+def split_step(step: float) -> tuple[int, int]:
+    """The odd `mantissa` and the `shift` for which mantissa · 2**−shift is nearest the step."""
+    scaled, exponent = math.frexp(step)
+    mantissa = round(scaled * (1 << STEP_BITS))
+    zeros = (mantissa & -mantissa).bit_length() - 1
+    return mantissa >> zeros, STEP_BITS - exponent - zeros
+
+
+def parse_step(text: str | float) -> float:
+    """Read `0.03125` or `2^-5`."""
+    power = re.fullmatch(r"2(?:\^|\*\*)\(?([-+]?[0-9]{1,3})\)?", str(text).replace(" ", ""))
+    try:
+        return 2.0 ** int(power[1]) if power else float(text)
+    except ValueError:
+        raise InputError(f"{text!r} is no number: write 0.03125 or 2^-5") from None
+
+
+def step_text(step: float) -> str:
+    """`2^-5` for a power of two, else the decimal."""
+    scaled, exponent = math.frexp(step)
+    return f"2^{exponent - 1}" if scaled == 0.5 else f"{step:.6g}"
+
+
+def one_of(what: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{what} can't be {value!r}: choose from {', '.join(choices)}")
+    return value
+
+
+def whole_number(what: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise InputError(f"{what} can't be {value!r}: give a whole number")
+    if not least <= value <= most:
+        raise InputError(f"{what} can't be {value:,}: use {least} to {most:,}")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Runs exported cores in simulators and holds them to the bit-true model."""
