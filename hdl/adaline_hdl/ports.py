@@ -1,4 +1,4 @@
-"""A core's ports and the fields on its buses, worked out once for the RTL, benches and documents."""
+"""Ports and bus fields, worked out once for the RTL, the benches and the documents."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
