@@ -1,0 +1,26 @@
+"""The one gate through which arrays of numbers enter."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adaline.errors import InputError
+
+
+def real_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[np.float64]:
+    """A finite, C-ordered (rows, columns) array. A vector is one column."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind != "c":
+            array = np.ascontiguousarray(array, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, in rows of one length") from None
+    if array.dtype.kind == "c":
+        raise InputError(f"{what} is complex: give the real and imaginary parts as two columns")
+    if array.ndim > 2:
+        raise InputError(f"{what} has {array.ndim} dimensions: give rows and columns")
+    if not array.size:
+        raise InputError(f"{what} is empty")
+    if not np.isfinite(array).all():
+        row = first_row + int(np.argwhere(~np.isfinite(array))[0, 0]) + 1
+        raise InputError(f"{what} has NaN or infinity at sample {row:,}: remove or replace it")
+    return array.reshape(len(array), -1)

@@ -1,0 +1,119 @@
+"""`Signals`: reference channels and a desired signal, read in blocks as often as needed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adaline.data.arrays import real_columns
+from adaline.errors import InputError
+
+BLOCK = 1 << 16
+
+Samples = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Channels of equal length, in memory or in a file. Audio's full scale is ±1."""
+
+    read: Callable[[int, int], Samples]  # (start, stop) -> (samples, channels); it pickles
+    length: int
+    channels: tuple[str, ...]  # their names
+    rate: float | None = None  # samples a second, where known
+    suffix: str = ".npy"  # the type of file that results are written as
+    subtype: str = ""  # an audio file's sample type, such as PCM_16
+
+    @staticmethod
+    def from_array(
+        values: ArrayLike, name: str = "x", rate: float | None = None, suffix: str = ".npy"
+    ) -> "Recording":
+        samples = real_columns(values, f"the signal {name}")
+        return Recording(
+            _Rows(samples), len(samples), channel_names(name, samples.shape[1]), rate, suffix
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """A filter's task. With no desired signal, the reference is predicted from its own past."""
+
+    reference: Recording
+    desired: Recording | None = None
+    name: str = "signals"
+    notes: tuple[str, ...] = ()  # what reading left out or decided, a sentence each
+
+    def __post_init__(self) -> None:
+        if len(self.wanted.channels) > 1:
+            raise InputError(
+                f"the signal to learn has {len(self.wanted.channels)} channels: "
+                "choose one with --target"
+            )
+        rates = self.reference.rate, self.wanted.rate
+        if None not in rates and rates[0] != rates[1]:
+            raise InputError(
+                f"the reference is at {rates[0]:g} Hz and the desired signal at {rates[1]:g} Hz: "
+                "resample one of them"
+            )
+
+    @staticmethod
+    def from_arrays(
+        reference: ArrayLike,
+        desired: ArrayLike | None = None,
+        *,
+        rate: float | None = None,
+        name: str = "signals",
+    ) -> "Signals":
+        """`reference` is (samples,) or (samples, channels), and `desired` is (samples,)."""
+        x = Recording.from_array(reference, "x", rate)
+        d = None if desired is None else Recording.from_array(desired, "d", rate)
+        if d is not None and d.length != x.length:
+            raise InputError(f"x has {x.length:,} samples and d {d.length:,}: give as many of each")
+        return Signals(x, d, name)
+
+    def __len__(self) -> int:
+        return min(self.reference.length, self.wanted.length)
+
+    @property
+    def wanted(self) -> Recording:
+        """The recording that the filter's output should match."""
+        return self.desired or self.reference
+
+    @property
+    def channels(self) -> int:
+        return len(self.reference.channels)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.reference.channels
+
+    @property
+    def target(self) -> str:
+        return self.wanted.channels[0]
+
+    @property
+    def rate(self) -> float | None:
+        return self.wanted.rate or self.reference.rate
+
+    def read(self, start: int = 0, stop: int | None = None) -> tuple[Samples, Samples]:
+        """The references (samples, channels) and the desired signal (samples,). Don't edit them."""
+        start, stop, _ = slice(start, stop).indices(len(self))
+        x = self.reference.read(start, stop)
+        return x, (self.desired.read(start, stop) if self.desired else x)[:, 0]
+
+    def blocks(self, size: int = BLOCK) -> Iterator[tuple[Samples, Samples]]:
+        for start in range(0, len(self), size):
+            yield self.read(start, start + size)
+
+
+def channel_names(name: str, count: int) -> tuple[str, ...]:
+    return (name,) if count == 1 else tuple(f"{name} {n + 1}" for n in range(count))
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    samples: Samples
+
+    def __call__(self, start: int, stop: int) -> Samples:
+        return self.samples[start:stop]
