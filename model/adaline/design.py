@@ -21,8 +21,39 @@ MAX_OUTPUTS = 256
 MAX_UNITS = 256
 MAX_WEIGHTS = 1 << 20
 MAX_SHRINK_BITS = 4
+MAX_EPOCHS = 1_000_000
+MAX_SIGNAL_DELAY = 1 << 24
+
+_INT64_MAX = (1 << 63) - 1
 
 Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How data becomes a training run: which rows, in what order, at what step."""
+
+    epochs: int = 1
+    holdout: float = 0.0  # the share of a table's rows kept out of training
+    shuffle: bool = False
+    seed: int = 0
+    # The step is halved after `steady` samples, then again after each `halve_every`.
+    halvings: int = 0
+    steady: int = 0
+    halve_every: int = 1
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            epochs=whole_number("epochs", self.epochs, 0, MAX_EPOCHS),
+            seed=whole_number("the seed", self.seed, 0, _INT64_MAX),
+            halvings=whole_number("halvings", self.halvings, 0, (1 << MAX_SHRINK_BITS) - 1),
+            steady=whole_number("steady", self.steady, 0, _INT64_MAX),
+            halve_every=whole_number("halve_every", self.halve_every, 1, _INT64_MAX),
+        )
+        if not 0 <= self.holdout < 1:
+            raise InputError(
+                f"the holdout can't be {self.holdout}: give a share, such as 0.2, or 0"
+            )
 
 
 @dataclass(frozen=True)
@@ -61,6 +92,10 @@ class Design:
     input_scale: tuple[float, ...] = ()
     target_offset: tuple[float, ...] = ()
     target_scale: tuple[float, ...] = ()
+    target_delay: int = 0  # an equaliser's: samples by which the desired signal is held back
+    input_delay: int = 0  # a predictor's: how many samples ahead it looks
+
+    recipe: Recipe = Recipe()
 
     # One row per unit, layer after layer, the bias last. Empty means all zero.
     weights: tuple[tuple[float, ...], ...] = ()
@@ -151,6 +186,7 @@ class Design:
     def _check_learning(self) -> None:
         if not 2.0**-200 <= self.step <= 2.0**200:
             raise InputError(f"the step can't be {self.step}: give a positive number, such as 2^-5")
+        vars(self).update(step=float(self.step), leak=float(self.leak))
         if self.update not in ("online", "batch"):
             if isinstance(self.update, str):
                 raise InputError(f"update can't be {self.update!r}: use online, batch or a size")
@@ -180,6 +216,14 @@ class Design:
             raise InputError("this core's weights are constants: leave --registers out")
 
     def _check_contents(self) -> None:
+        # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.
+        for field in ("input_offset", "input_scale", "target_offset", "target_scale"):
+            vars(self)[field] = tuple(map(float, getattr(self, field)))
+        vars(self).update(
+            weights=tuple(tuple(map(float, row)) for row in self.weights),
+            target_delay=whole_number("the delay", self.target_delay, 0, MAX_SIGNAL_DELAY),
+            input_delay=whole_number("the horizon", self.input_delay, 0, MAX_SIGNAL_DELAY),
+        )
         for field, count in [
             ("features", self.inputs),
             ("input_offset", self.inputs),

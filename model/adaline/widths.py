@@ -35,6 +35,16 @@ def update_shift(design: "Design") -> int:
     return shift - 2 * design.fixed.input.fraction if design.rule == "nlms" else shift
 
 
+def largest_gain(design: "Design") -> int:
+    """The most that the step's mantissa times the teaching word can be."""
+    return split_step(design.step)[0] * -teaching_format(design).min_word
+
+
+def largest_update(design: "Design") -> int:
+    """The most that an update can be before its shift."""
+    return largest_gain(design) * -direction_format(design).min_word
+
+
 def level_shift(design: "Design") -> int:
     """Places by which NLMS shifts a squared target word left, to weigh as much as all inputs."""
     q = design.fixed
@@ -84,8 +94,7 @@ def check_widths(design: "Design") -> None:
 
     if design.frozen:
         return
-    gain = split_step(design.step)[0] * -teaching_format(design).min_word
-    change = gain * -direction_format(design).min_word
+    gain, change = largest_gain(design), largest_update(design)
     least = update_shift(design)
     most = least + design.max_shrink
     if design.rule == "nlms":

@@ -1,0 +1,117 @@
+"""Rounding, overflow and scaling, for kernels. Given floats, each step is exact or left out."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numba import types
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from adaline.compiling import inline, unless
+from adaline.formats import Q
+
+Number = Any  # an int64 word in fixed point, else a float64
+
+in_float = functools.partial(unless, types.Float)
+_unchanged: Callable[..., Any] = lambda value, how: value  # noqa: E731
+
+
+class Rounding(NamedTuple):
+    """A rounding mode as two bits, so that no loop has to branch on it."""
+
+    nearest: int
+    to_even: int
+
+    @staticmethod
+    def named(name: str) -> "Rounding":
+        return Rounding(int(name != "truncate"), int(name == "half-even"))
+
+
+class Cut(NamedTuple):
+    """How to round `places` bits off a word."""
+
+    places: int
+    offset: int
+    to_even: int
+
+
+class Limits(NamedTuple):
+    """A format's range, and what becomes of a word outside it."""
+
+    low: int
+    high: int
+    wraps: bool
+
+    @staticmethod
+    def of(q: Q, overflow: str) -> "Limits":
+        return Limits(q.min_word, q.max_word, overflow == "wrap")
+
+
+class Rate(NamedTuple):
+    """A step: factor · 2**−shift for words, and the factor alone for floats."""
+
+    factor: Number
+    shift: int
+
+
+@inline
+def cut(places: int, rounding: Rounding) -> Cut:
+    half = (rounding.nearest << places) >> 1
+    to_even = rounding.to_even if places else 0
+    return Cut(places, half - to_even, to_even)
+
+
+@in_float(_unchanged)
+def round_off(value: Number, how: Cut) -> Number:
+    # Just under a half, plus the last bit kept, carries a tie upward only from an odd word.
+    return (value + how.offset + ((value >> how.places) & how.to_even)) >> how.places
+
+
+@in_float(lambda value, how: value * (1.0 / (1 << how.places)))
+def share_of(value: Number, how: Cut) -> Number:
+    """value / 2**places, rounded."""
+    return round_off(value, how)
+
+
+@in_float(_unchanged)
+def drop(value: Number, places: int) -> Number:
+    return value >> places
+
+
+@in_float(_unchanged)
+def append(value: Number, places: int) -> Number:
+    return value << places
+
+
+@in_float(_unchanged)
+def fit(value: Number, limits: Limits) -> Number:
+    if limits.wraps:
+        return ((value - limits.low) & (limits.high - limits.low)) + limits.low
+    return min(max(value, limits.low), limits.high)
+
+
+@in_float(lambda value, places: value / (1 << places))
+def halved(value: Number, places: int) -> Number:
+    return value >> places
+
+
+@in_float(lambda value, places: value * (1 << places))
+def doubled(value: Number, places: int) -> Number:
+    """Times 2**places. Only words take a negative count, and are then rounded down."""
+    return value << places if places >= 0 else value >> -places
+
+
+@in_float(lambda value: 1.0 if value > 0 else -1.0 if value < 0 else 0.0)
+def sgn(value: Number) -> Number:
+    return min(max(value, -1), 1)
+
+
+@in_float(lambda factor, shift, places: Rate(factor / (1 << places), 0))
+def shrunk(factor: Number, shift: int, places: int) -> Rate:
+    return Rate(factor, shift + places)
+
+
+@in_float(lambda norm, rate: Rate(rate.factor / norm, 0))
+def normalised(norm: Number, rate: Rate) -> Rate:
+    """Words are divided by 2**⌊log₂(1.5·norm)⌋, which takes no divider."""
+    return Rate(rate.factor, rate.shift + 62 - leading_zeros(3 * norm))

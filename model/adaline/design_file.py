@@ -1,0 +1,121 @@
+"""`design.toml`: a Design as text. Every release reads every earlier version whole."""
+
+import dataclasses
+import difflib
+import tomllib
+import types
+import typing
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from adaline.design import Design, Recipe
+from adaline.errors import InputError
+from adaline.formats import Precision, Q, parse_step
+
+VERSION = 1
+MAX_BYTES = 1 << 26  # twice what the largest design takes
+
+_HEADER = "# An adaline-hdl design. The learner sees (value - offset) * scale.\n"
+
+
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
+
+
+# The weights come last and must be there, so that a file cut short never reads as whole.
+_SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
+    "shape": (Design, ("inputs", "taps", "outputs", "bias", "units", "vote")),
+    "learning": (Design, ("rule", "step", "update", "leak", "epsilon", "shrink_bits")),
+    "precision": (Precision, _field_names(Precision)),
+    "core": (Design, ("name", "arch", "lanes", "frozen", "registers")),
+    "data": (Design, ("features", "target", "classes", "target_delay", "input_delay")),
+    "scaling": (Design, ("input_offset", "input_scale", "target_offset", "target_scale")),
+    "recipe": (Recipe, _field_names(Recipe)),
+    "state": (Design, ("weights",)),
+}
+_OPTIONAL = ("precision", "epsilon")  # TOML has no None
+_KINDS = {int: "a whole number", float: "a number", str: "text in quotes", bool: "true or false"}
+
+
+def dumps(design: Design) -> str:
+    document: dict[str, Any] = {"version": VERSION}
+    for section, (kind, keys) in _SECTIONS.items():
+        owner = design if kind is Design else getattr(design, section)
+        if owner is not None:
+            values = {key: getattr(owner, key) for key in keys}
+            document[section] = {
+                key: str(value) if isinstance(value, Q) else value
+                for key, value in values.items()
+                if value is not None
+            }
+    return _HEADER + tomli_w.dumps(document)
+
+
+def loads(text: str) -> Design:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML ({error}): mend it, or write it afresh") from None
+    version = document.pop("version", None)
+    if type(version) is not int or version < 1:
+        raise InputError("no format version, so this is no design: write one with `adaline train`")
+    if version > VERSION:
+        raise InputError(
+            f"format version {version} is newer than this release's {VERSION}: upgrade adaline-hdl"
+        )
+    _check_keys(document, tuple(_SECTIONS), "the file")
+    fields: dict[str, Any] = {}
+    for section, table in document.items():
+        kind, keys = _SECTIONS[section]
+        _check_keys(table, keys, f"[{section}]")
+        hints = typing.get_type_hints(kind)
+        values = {key: _read(key, value, hints[key]) for key, value in table.items()}
+        fields |= values if kind is Design else {section: kind(**values)}
+    return Design(**fields)
+
+
+def load(path: str | Path) -> Design:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError("far too large for a design: give the design.toml")
+        return loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: give a design.toml, saved as UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _check_keys(table: object, keys: tuple[str, ...], where: str) -> None:
+    if not isinstance(table, dict):
+        raise InputError(f"{where} must be a section, with the keys {', '.join(keys)}")
+    for key in table:
+        if key not in keys:
+            near = difflib.get_close_matches(key, keys, n=1)
+            cure = f"did you mean {near[0]}?" if near else f"it takes {', '.join(keys)}"
+            raise InputError(f"{where} has no setting {key!r}: {cure}")
+    for key in keys:
+        if key not in table and key not in _OPTIONAL:
+            raise InputError(f"{where} lacks {key}: put it back, or write the design afresh")
+
+
+def _read(key: str, value: Any, hint: Any) -> Any:
+    """The value as the field's annotation has it."""
+    if key in ("step", "leak") and isinstance(value, str):
+        return parse_step(value)
+    if typing.get_origin(hint) is tuple:
+        if not isinstance(value, list):
+            raise InputError(f"{key} can't hold {value!r:.40}: give a list in [ ]")
+        item = typing.get_args(hint)[0]
+        return tuple(_read(key, entry, item) for entry in value)
+    kinds = typing.get_args(hint) if isinstance(hint, types.UnionType) else (hint,)
+    kinds = tuple(str if kind is Q else kind for kind in kinds)
+    if type(value) in kinds:
+        return value
+    if type(value) is int and float in kinds and abs(value) < 1 << 64:
+        return float(value)
+    wanted = " or ".join(_KINDS[kind] for kind in kinds if kind in _KINDS)
+    raise InputError(f"{key} can't hold {value!r:.40}: give {wanted}")

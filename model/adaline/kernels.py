@@ -1,0 +1,126 @@
+"""The per-sample loops.
+
+`line` holds the inputs sample after sample, behind as many earlier samples as the delay line and
+the delayed updates still need. So any sample's input vector is one slice of it, oldest tap first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.arithmetic import Rate, normalised, sgn
+from adaline.compiling import kernel
+from adaline.rules import (
+    Arithmetic,
+    Rule,
+    Vector,
+    adapt,
+    error_of,
+    least_disturbed,
+    nlms_norm,
+    power_of,
+    rate_for,
+    weighted_sum,
+)
+from adaline.stream import FREEZE, LAST
+from adaline.tally import Counts
+
+
+@kernel
+def plain_lms(
+    line: Vector,
+    stride: int,
+    targets: Vector,
+    control: NDArray[np.uint8],
+    nets: Vector,
+    errors: Vector,
+    w: Vector,
+    q: Arithmetic,
+) -> None:
+    """One ADALINE that learns online by the delta rule."""
+    width = len(w) - q.bias
+    for n in range(len(control)):
+        x = line[n * stride : n * stride + width]
+        net = weighted_sum(w, x, q, None)
+        error = error_of(targets[n], net, q, None)
+        if not control[n] & FREEZE:
+            adapt(w, x, error, rate_for(control[n], q), q, False, 0, None)
+        nets[n], errors[n] = net, error
+
+
+class Memory(NamedTuple):
+    """What `any_rule` carries from one call to the next. Its queue is a ring of 2**k samples."""
+
+    weights: Vector  # (units, fan-in): where updates go
+    seen: Vector  # what the sums read: the same array, except with batches
+    level: Vector  # (1,): NLMS's
+    position: NDArray[np.int64]  # the ring's newest slot, and how many updates wait in it
+    queued_errors: Vector  # (ring, units)
+    queued_learners: NDArray[np.bool_]  # (ring, units)
+    queued_factors: Vector  # (ring,)
+    queued_shifts: NDArray[np.int64]  # (ring,)
+
+
+@kernel
+def any_rule(
+    line: Vector,
+    stride: int,
+    targets: Vector,
+    control: NDArray[np.uint8],
+    nets: Vector,
+    errors: Vector,
+    memory: Memory,
+    q: Arithmetic,
+    rule: Rule,
+    counts: Counts,
+) -> None:
+    """A layer of ADALINEs under any rule, online, delayed or in batches."""
+    weights, seen, levels, position, queued_errors, learners, factors, shifts = memory
+    units, width = len(weights), weights.shape[1] - q.bias
+    ring, voters = len(factors) - 1, max(rule.voters, 1)
+    level, slot, waiting = levels[0], position[0], position[1]
+
+    for n in range(len(control)):
+        start = (n + rule.delay) * stride
+        x = line[start : start + width]
+        learns = rule.learns and not control[n] & FREEZE
+        slot = (slot + 1) & ring
+
+        rate = rate_for(control[n], q)
+        if rule.normalise:
+            norm, level = nlms_norm(power_of(x, q), targets[n], level, rule)
+            rate = normalised(norm, rate)
+        factors[slot], shifts[slot] = rate
+
+        for output in range(targets.shape[1]):
+            first = output * voters
+            for unit in range(first, first + voters):
+                net = weighted_sum(seen[unit], x, q, counts)
+                sign = q.output_one if net >= 0 else -q.output_one
+                error = error_of(targets[n, output], sign if rule.perceptron else net, q, counts)
+                nets[n, unit], errors[n, unit] = net, error
+                queued_errors[slot, unit] = sgn(error) if rule.sign_error else error
+                learners[slot, unit] = learns and not rule.voters
+            if learns and rule.voters:
+                ballot = nets[n, first : first + voters]
+                chosen = least_disturbed(ballot, targets[n, output], rule.votes_needed)
+                if chosen >= 0:
+                    learners[slot, first + chosen] = True
+
+        waiting += 1
+        while waiting > (0 if control[n] & LAST else rule.delay):
+            waiting -= 1
+            due = (slot - waiting) & ring
+            x = line[start - waiting * stride : start - waiting * stride + width]
+            for unit in range(units):
+                if learners[due, unit]:
+                    error, rate = queued_errors[due, unit], Rate(factors[due], shifts[due])
+                    adapt(weights[unit], x, error, rate, q, rule.sign_data, rule.leak, counts)
+
+        if rule.batched and control[n] & LAST:
+            for unit in range(units):
+                for i in range(weights.shape[1]):
+                    seen[unit, i] = weights[unit, i]
+
+    levels[0], position[0], position[1] = level, slot, waiting

@@ -1,0 +1,88 @@
+"""`Learner`: a design at work, in float or bit for bit as its core."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.layer import Layer
+from adaline.stream import Results, Stream
+from adaline.tally import Tallies, new_counts, read_counts
+
+
+class Learner:
+    """Takes and gives words if the design has a precision, else real values. Keeps its state.
+
+    With `tally`, a fixed-point learner also counts what its rounding and saturation do.
+    """
+
+    def __init__(self, design: Design, tally: bool = False) -> None:
+        self.design = design
+        self._counts = new_counts() if tally and design.precision else None
+        self._layers = [Layer(design, index, self._counts) for index in range(len(design.layers))]
+        if design.weights:
+            for layer, reals in zip(self._layers, design.layer_weights(), strict=True):
+                layer.weights = design.fixed.weight.to_words(reals) if design.precision else reals
+
+    @property
+    def weights(self) -> NDArray[Any]:
+        """A copy of the first layer's (units, fan-in) weights, as the core's registers hold them."""
+        return self._layers[0].weights
+
+    @weights.setter
+    def weights(self, weights: ArrayLike) -> None:
+        self._layers[0].weights = np.asarray(weights)
+
+    @property
+    def real_weights(self) -> NDArray[np.float64]:
+        q = self.design.precision
+        return self.weights if q is None else q.weight.to_reals(self.weights)
+
+    @property
+    def tallies(self) -> Tallies:
+        if self._counts is None:
+            raise InputError("nothing was counted: give a fixed-point design and tally=True")
+        return read_counts(self._counts, self.design.fixed)
+
+    def run(self, stream: Stream) -> Results:
+        nets, errors = self.nets_and_errors(stream)
+        return Results(nets, errors, decide(self.design, nets))
+
+    def nets_and_errors(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any]]:
+        """`run` without the decisions."""
+        *hidden, last = self._layers
+        samples = len(stream)
+        inputs = _checked(stream.inputs, (samples, self.design.inputs), last.dtype)
+        targets = _checked(stream.targets, (samples, self.design.outputs), last.dtype)
+        control = _checked(stream.control, (samples,), np.uint8)
+        for layer in hidden:
+            nets, _ = layer.run(inputs, np.zeros((samples, layer.units), last.dtype), control)
+            inputs = np.where(nets >= 0, 1, -1).astype(last.dtype)
+        return last.run(inputs, targets, control)
+
+
+def output_scores(design: Design, nets: NDArray[Any]) -> NDArray[Any]:
+    """One net per output: under Rule I, the one that decides its vote."""
+    if design.rule != "madaline-1":
+        return nets
+    ballots = nets.reshape(len(nets), design.outputs, design.units[0])
+    return np.sort(ballots, axis=2)[:, :, -design.votes_needed]
+
+
+def decide(design: Design, nets: NDArray[Any]) -> NDArray[np.int64]:
+    """The quantizer: ±1 for one output, else the index of the highest score."""
+    scores = output_scores(design, nets)
+    return np.where(scores[:, 0] >= 0, 1, -1) if design.outputs == 1 else scores.argmax(axis=1)
+
+
+def _checked(array: NDArray[Any], shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+    """The kernels check no bounds, and would be compiled again for any other kind of array."""
+    if array.shape != shape:
+        raise InputError(f"the stream holds a {array.shape} array, but the design needs {shape}")
+    if array.dtype == dtype and array.flags.carray:
+        return array
+    if array.dtype.kind == "f" and dtype is not np.float64:
+        raise InputError("a fixed-point learner takes words: convert with Q.to_words")
+    return np.array(array, dtype, order="C")

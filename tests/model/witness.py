@@ -1,0 +1,128 @@
+"""docs/arithmetic.md written again with APyTypes, one value at a time, sharing no model code."""
+
+import math
+
+from apytypes import APyFixed, OverflowMode, QuantizationMode
+
+ROUNDINGS = {
+    "half-even": QuantizationMode.TIES_EVEN,
+    "half-up": QuantizationMode.TIES_POS,
+    "truncate": QuantizationMode.TRN,
+}
+OVERFLOWS = {"saturate": OverflowMode.SAT, "wrap": OverflowMode.WRAP}
+
+
+def from_word(word, q):
+    return APyFixed(int(word) % (1 << q.bits), int_bits=q.integer, frac_bits=q.fraction)
+
+
+def to_word(value):
+    bits = value.to_bits()
+    return bits - (1 << value.bits) if bits >> (value.bits - 1) else bits
+
+
+def whole(number):
+    return APyFixed(number % (1 << 80), int_bits=80, frac_bits=0)
+
+
+def sgn(value):
+    return whole((to_word(value) > 0) - (to_word(value) < 0))
+
+
+class Witness:
+    def __init__(self, design, weight_words, delay=0):
+        self.design, self.q, self.delay = design, design.precision, delay
+        self.weights = [[from_word(word, self.q.weight) for word in row] for row in weight_words]
+        self.latched = [list(row) for row in self.weights]
+        self.lines = [[whole(0)] * max(design.taps, 1) for _ in range(design.inputs)]
+        self.pending, self.level, self.overflows = [], 0, 0
+
+    def round(self, value, q):
+        return value.cast(
+            int_bits=max(value.int_bits, 1) + 1,
+            frac_bits=q.fraction,
+            quantization=ROUNDINGS[self.q.rounding],
+        )
+
+    def fit(self, value, q):
+        kept = value.cast(
+            int_bits=q.integer, frac_bits=q.fraction, overflow=OVERFLOWS[self.q.overflow]
+        )
+        kept = from_word(kept.to_bits(), q)  # APyTypes 0.5 leaves stale high bits after a wide wrap
+        self.overflows += kept != value
+        return kept
+
+    def net(self, weights, x):
+        bits = min(self.q.coefficient_bits, self.q.weight.bits)
+        total = whole(0)
+        for weight, value in zip(weights, x, strict=True):
+            top = weight.cast(
+                bits=bits, int_bits=weight.int_bits, quantization=QuantizationMode.TRN
+            )
+            total += top * value
+        return self.fit(self.round(total, self.q.output), self.q.output)
+
+    def norm_exponent(self, x, targets):
+        """⌊log₂(1.5·(power + ε))⌋, of real values."""
+        unit = 4**self.q.input.fraction
+        count = 2 ** math.ceil(math.log2(len(x)))
+
+        def squared_words(value):
+            scaled = value * whole(unit)
+            return to_word(scaled.cast(int_bits=200, frac_bits=0))
+
+        power = sum(squared_words(value * value) for value in x)
+        if self.design.epsilon is None:
+            loudest = max(squared_words(d * d * whole(count)) for d in targets)
+            self.level = max(power + loudest, self.level - self.level // 2**13)
+            epsilon = self.level // 2**9 + (1 if self.q.input.bipolar else count)
+        else:
+            epsilon = max(1, round(self.design.epsilon * unit))
+        exponent = 0
+        while 2 * 2 ** (exponent + 1) <= 3 * (power + epsilon):
+            exponent += 1
+        return exponent - 2 * self.q.input.fraction
+
+    def learners(self, nets, targets):
+        if self.design.rule != "madaline-1":
+            return range(len(nets))
+        chosen, (count,) = [], self.design.units
+        for output, target in enumerate(targets):
+            units = range(output * count, (output + 1) * count)
+            signs = [nets[unit] >= 0 for unit in units]
+            vote = {"majority": 2 * sum(signs) > count, "or": any(signs), "and": all(signs)}
+            if vote[self.design.vote] != (target >= 0):
+                wrong = [unit for unit in units if (nets[unit] >= 0) != (target >= 0)]
+                chosen.append(min(wrong, key=lambda unit: abs(to_word(nets[unit]))))
+        return chosen
+
+    def sample(self, input_words, target_words, frozen, shrink, last):
+        design, q, rule = self.design, self.q, self.design.rule
+        for line, word in zip(self.lines, input_words, strict=True):
+            line[:] = [from_word(word, q.input), *line[:-1]]
+        x = [value for line in self.lines for value in line] + [whole(1)] * design.bias
+        targets = [from_word(word, q.output) for word in target_words]
+        nets = [self.net(row, x) for row in (self.latched if design.batched else self.weights)]
+        errors = []
+        for unit, net in enumerate(nets):
+            output = whole(1 if net >= 0 else -1) if rule == "perceptron" else net
+            errors.append(self.fit(targets[unit * len(targets) // len(nets)] - output, q.output))
+
+        step = APyFixed.from_float(design.step, int_bits=20, frac_bits=80) >> shrink
+        if rule == "nlms":
+            step = step >> self.norm_exponent(x, targets)
+        direction = [sgn(value) for value in x] if rule in ("sign-data", "sign-sign") else x
+        teaching = [sgn(e) for e in errors] if rule in ("sign-error", "sign-sign") else errors
+        units = [] if frozen else self.learners(nets, targets)
+        self.pending.append({u: [step * teaching[u] * value for value in direction] for u in units})
+        while len(self.pending) > (0 if last else self.delay):
+            for unit, updates in self.pending.pop(0).items():
+                self.weights[unit] = list(map(self.moved, self.weights[unit], updates))
+        if last:
+            self.latched = [list(row) for row in self.weights]
+        return [to_word(net) for net in nets], [to_word(error) for error in errors]
+
+    def moved(self, weight, update):
+        leak = APyFixed.from_float(self.design.leak, int_bits=1, frac_bits=52)
+        q = self.q.weight
+        return self.fit(weight + self.round(update, q) - self.round(leak * weight, q), q)
