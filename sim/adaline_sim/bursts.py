@@ -1,0 +1,74 @@
+"""`Burst`: samples, with how they are to be played and what is checked after them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.formats import Q
+from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+
+
+@dataclass(frozen=True)
+class Burst:
+    stream: Stream
+    idles: float = 0.0  # the share of samples that idle clocks come before
+    stalls: float = 0.0  # the share that start some back-pressure
+    reset: bool = False  # reset the core first, whatever is still in it
+    probe: bool = False  # end on TLAST, wait for every result and compare the weights
+
+    def __len__(self) -> int:
+        return len(self.stream)
+
+    def split(self, count: int) -> tuple["Burst", "Burst | None"]:
+        """The first `count` samples, and the rest if there are any."""
+        if count >= len(self):
+            return self, None
+        head = Burst(self.stream[:count], self.idles, self.stalls, self.reset)
+        return head, replace(self, stream=self.stream[count:], reset=False)
+
+
+def with_last(stream: Stream) -> Stream:
+    """The same samples, ending on TLAST."""
+    control = stream.control.copy()
+    control[-1] |= LAST
+    return replace(stream, control=control)
+
+
+def first_samples(bursts: Iterable[Burst], count: int) -> Iterator[Burst]:
+    for burst in bursts:
+        yield burst.split(count)[0]
+        count -= len(burst)
+        if count <= 0:
+            return
+
+
+def data_bursts(design: Design, streams: Iterable[Stream], pauses: bool) -> Iterator[Burst]:
+    """A user's samples, refused if the core's ports couldn't carry them."""
+    share = 0.3 if pauses else 0.0
+    control_bits = LAST | FREEZE | design.max_shrink << SHRINK_SHIFT
+    for stream in filter(len, streams):
+        _check_words("inputs", stream.inputs, (len(stream), design.inputs), design.fixed.input)
+        _check_words("targets", stream.targets, (len(stream), design.outputs), design.fixed.output)
+        if np.bitwise_or.reduce(stream.control) | control_bits != control_bits:
+            raise InputError(
+                f"the stream halves the step more than this core's {design.max_shrink} times: "
+                "give the design more shrink bits"
+            )
+        yield Burst(stream, share, share)
+
+
+def _check_words(what: str, words: NDArray[Any], shape: tuple[int, int], q: Q) -> None:
+    if words.shape != shape:
+        raise InputError(
+            f"the stream's {what} have shape {words.shape}, but the core takes {shape}"
+        )
+    whole = words.dtype.kind in "iu"
+    if not (whole and q.min_word <= words.min() and words.max() <= q.max_word) or (
+        q.bipolar and not words.all()
+    ):
+        raise InputError(f"the stream's {what} are not {q} words: convert them with Q.to_words")

@@ -1,0 +1,188 @@
+"""`simulate`: the core in a folder, as it stands, against the bit-true model."""
+
+import math
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from adaline import design_file, files
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.formats import one_of, whole_number
+from adaline.stream import Stream
+from adaline_hdl.ports import input_fields, output_fields
+from adaline_sim import tools
+from adaline_sim.bursts import Burst, data_bursts, first_samples
+from adaline_sim.conversation import Conversation
+from adaline_sim.package import DESIGN_FILE, SUFFIXES, core_path
+from adaline_sim.simulators import BUILDERS, WAVES, Job
+from adaline_sim.stimulus import corner_bursts, default_samples
+from adaline_sim.vectors import VectorWriter
+from adaline_sim.verdict import Mismatch, Verdict
+from adaline_sim.words import signed
+
+DEFAULT_SECONDS = 60.0  # for the built-in stimulus, which only very large cores don't finish in it
+SILENCE_SECONDS = 60.0  # after which a simulator is stuck in a loop that takes no simulated time
+_PIECE_SECONDS = 0.1
+_PIECE_BYTES = 1 << 20
+
+
+def simulate(
+    directory: str | Path,
+    stream: Stream | Iterable[Stream] | None = None,
+    simulator: str | None = None,
+    *,
+    samples: int | None = None,
+    seconds: float | None = None,
+    pauses: bool = False,
+    seed: int = 0,
+    waves: str | Path | None = None,
+    force: bool = False,
+    netlist: Sequence[Path] = (),
+    defines: Sequence[str] = (),
+    progress: Callable[[int], None] | None = None,
+) -> Verdict:
+    """Compare every result of the core in `directory`, and its weights, with the model's.
+
+    `stream` holds words, whole or in blocks; its last sample gets a TLAST. Without one, the
+    built-in stimulus runs. `samples` and `seconds` limit either. `pauses` adds idles and
+    back-pressure to a stream. `netlist` names Verilog files to run in the core's place, with the
+    macros in `defines`. `force` lets `waves` replace a foreign file.
+
+    A mismatch is reported in the verdict, not raised.
+    """
+    directory = Path(directory)
+    design = design_file.load(directory / DESIGN_FILE)
+    simulator, sources = _choose(directory, design, simulator, netlist)
+    if stream is None and samples is None and seconds is None:
+        seconds = DEFAULT_SECONDS
+    bursts = _bursts(design, stream, samples, pauses, seed)
+    first = next(bursts, None)
+    if first is None:
+        raise InputError("there are no samples to simulate: give some data")
+    if waves is not None:
+        files.check_replaceable([Path(waves)], force=force, inputs=sources)
+
+    with tools.exit_on_termination(), tempfile.TemporaryDirectory(prefix="adaline-") as name:
+        macros = [*defines, *["NETLIST"] * bool(netlist)]
+        job = Job(design, sources, Path(name), macros, waves is not None)
+        program = BUILDERS[simulator](job)
+        writer = VectorWriter(design, program.text, seed)
+        start = time.monotonic()
+        with tools.started(simulator, program.command, job.folder, program.env) as process:
+            bench = Conversation(process, SILENCE_SECONDS + design.nets * design.fan_in / 100)
+            complete = _feed(bench, writer, first, bursts, seconds, progress)
+            if not bench.counts and not bench.fault:
+                if process.wait():
+                    raise tools.failure(simulator, process.returncode, bench.other_lines)
+                bench.fault = f"sample {bench.reached} or later: the simulation ended too soon"
+        elapsed = time.monotonic() - start
+        if waves is not None and (job.folder / WAVES).exists():
+            with files.staged_file(Path(waves), force=force, inputs=sources) as draft:
+                shutil.move(job.folder / WAVES, draft)
+    return _verdict(simulator, bench, writer, complete, elapsed)
+
+
+def _choose(
+    directory: Path, design: Design, simulator: str | None, netlist: Sequence[Path]
+) -> tuple[str, list[Path]]:
+    """The simulator, and the files that it runs."""
+    language = "vhdl" if simulator == "ghdl" else "verilog"
+    sources = list(netlist) or [core_path(directory, design, language)]
+    is_vhdl = sources[0].suffix == SUFFIXES["vhdl"]
+    simulator = simulator or ("ghdl" if is_vhdl else "icarus")
+    one_of("the simulator", simulator, tools.SIMULATORS)
+    if simulator == "myhdl" and netlist:
+        raise InputError("myhdl can't run a netlist: use --sim icarus or verilator")
+    if simulator != "myhdl" and is_vhdl != (simulator == "ghdl"):
+        cure = "use --sim ghdl" if is_vhdl else "use --sim icarus, or generate --language vhdl"
+        raise InputError(f"{simulator} can't run {sources[0].name}: {cure}")
+    tools.require(simulator)
+    return simulator, sources
+
+
+def _bursts(
+    design: Design,
+    stream: Stream | Iterable[Stream] | None,
+    samples: int | None,
+    pauses: bool,
+    seed: int,
+) -> Iterator[Burst]:
+    whole_number("the seed", seed, 0, 1 << 64)
+    if samples is not None:
+        whole_number("samples", samples, 1, 1 << 60)
+    if stream is None:
+        return corner_bursts(design, samples or default_samples(design), seed)
+    bursts = data_bursts(design, [stream] if isinstance(stream, Stream) else stream, pauses)
+    return first_samples(bursts, samples) if samples else bursts
+
+
+def _feed(
+    bench: Conversation,
+    writer: VectorWriter,
+    first: Burst,
+    bursts: Iterator[Burst],
+    seconds: float | None,
+    progress: Callable[[int], None] | None,
+) -> bool:
+    """Send pieces of about a tenth of a second, a few ahead. Return whether all were sent."""
+    line_bytes = (input_fields(writer.design)[-1].end + output_fields(writer.design)[-1].end) // 8
+    deadline, size, pieces, late = math.inf, 4, 0, False
+    following: Burst | None = first
+    while following is not None and not bench.ended and not late:
+        began = time.monotonic()
+        late = began > deadline
+        piece, following = following.split(size)
+        following = following or next(bursts, None)
+        bench.send(writer.encode(piece, final=late or following is None, report=True))
+        pieces += 1
+        bench.wait_for_report(pieces - 1)
+        if pieces == 2 and seconds is not None:  # the simulator has loaded by now
+            deadline = time.monotonic() + seconds
+        if time.monotonic() - began > _PIECE_SECONDS:
+            size = max(size // 2, 1)
+        elif len(piece) == size and size * line_bytes < _PIECE_BYTES:
+            size += (size + 1) // 2
+        if progress:
+            progress(writer.samples)
+    bench.wait_for_end()
+    return following is None or not late
+
+
+def _verdict(
+    simulator: str, bench: Conversation, writer: VectorWriter, complete: bool, seconds: float
+) -> Verdict:
+    counts, fault = bench.counts, bench.fault
+    compared, mismatches = counts.get("samples", 0), counts.get("mismatches", 0)
+    # The bench's word is not enough: it must account for every sample that was sent.
+    accounted = compared > 0 and compared + counts["dropped"] == writer.samples
+    if not fault and not (accounted and (bench.passed or mismatches)):
+        fault = f"sample {compared}: too few results were compared, of {writer.samples} samples"
+    return Verdict(
+        simulator,
+        compared,
+        mismatches + bool(fault),
+        _decoded(writer.design, *bench.mismatch) if bench.mismatch else None,
+        fault,
+        weights_compared=bool(counts.get("weights")),
+        complete=complete,
+        latency=counts.get("latency") or None,
+        clocks_per_sample=counts.get("clocks_per_sample") or None,
+        seconds=seconds,
+    )
+
+
+def _decoded(design: Design, *printed: str) -> Mismatch:
+    sample, name, index, core, model = printed
+    widths = {field.name: field.stride for field in output_fields(design)}
+    bits = {**widths, "weight": design.fixed.weight.bits}.get(name, 64)
+    labels = {"decision": name, "tlast": name, "register": f"register {int(index):#x}"}
+    known = not set(core.lower()) & set("xzu")
+    return Mismatch(
+        int(sample),
+        labels.get(name, f"{name}[{index}]"),
+        signed(int(core, 16), bits) if known else core.lower().lstrip("0"),
+        signed(int(model, 16), bits),
+    )

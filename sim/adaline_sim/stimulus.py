@@ -1,0 +1,251 @@
+"""The built-in stimulus: random samples, and corner cases that are reached by construction.
+
+It runs a model of its own, so that it can aim at what the weights are by then.
+"""
+
+import copy
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.design import Design
+from adaline.formats import Q
+from adaline.learner import Learner
+from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+from adaline_hdl.timing import timing
+from adaline_sim.bursts import Burst, first_samples, with_last
+
+Words = NDArray[np.int64]
+
+_SHARES_PER_ROUND = 40
+_LONGEST_SHARE = 20_000
+_MOST_AIMED = 100  # aimed samples are worked out one at a time
+_PACES = ((0.0, 0.0), (0.4, 0.0), (0.0, 0.4), (0.3, 0.3), (0.05, 0.05), (0.8, 0.8))
+
+
+def default_samples(design: Design) -> int:
+    """Enough for every kind of stretch, and for a filter's delay line to fill twice."""
+    return 4000 + 2 * design.taps
+
+
+def corner_bursts(design: Design, samples: int, seed: int = 0) -> Iterator[Burst]:
+    return first_samples(_Author(design, samples, seed).bursts(), samples)
+
+
+class _Author:
+    def __init__(self, design: Design, samples: int, seed: int) -> None:
+        self.design, self.q = design, design.fixed
+        self.random = np.random.default_rng(seed)
+        self.depth = max(design.taps, 1)
+        most = min(_LONGEST_SHARE, max(100, 2_000_000 // (design.inputs + design.nets)))
+        self.share = int(np.clip((samples - 2 * design.taps) // _SHARES_PER_ROUND, 2, most))
+        self.start_again()
+
+    def start_again(self) -> None:
+        self.learner = Learner(self.design)
+        self.line = np.zeros((self.depth, self.design.inputs), np.int64)  # the newest row last
+
+    def bursts(self) -> Iterator[Burst]:
+        # The bench measures latency and rate on an opening without pauses or TLAST.
+        times = timing(self.design)
+        opening = self.learnable(times.latency // times.clocks_per_sample + 4)
+        yield self.played(Burst(replace(opening, control=opening.control & (0xFF ^ LAST))))
+        share, aimed = self.share, min(self.share, _MOST_AIMED)
+        while True:
+            yield self.burst(self.learnable(4 * share + self.design.taps), probe=True)
+            yield from self.aimed(3 * aimed)
+            yield self.burst(self.learnable(2 * share, disturbed=True))
+            yield self.burst(self.drawn(2 * share, self.of_any_size), probe=True)
+            yield self.burst(self.against_the_weights(share))
+            yield self.burst(self.drawn(3 * share, self.sparse), reset=True, probe=True)
+            yield self.burst(self.drawn(2 * share, self.extreme))
+            yield self.burst(self.drawn(2 * share, self.uniform), probe=True)
+            yield from self.aimed(aimed)
+            for polarity in (1, -1):
+                yield from self.to_the_rail(5 * share, polarity)
+                yield self.burst(self.against_the_weights(share, fill=False), probe=True)
+                yield from self.aimed(aimed)
+                yield self.burst(self.drawn(share, self.of_any_size))
+            # Resets that find the core in many states: full, stalled, about to drain.
+            for _ in range(max(aimed // 8, 1)):
+                count = int(self.random.integers(1, 2 * times.update_delay + 12))
+                yield self.burst(self.drawn(min(count, 2 * share), self.uniform), reset=True)
+            yield self.burst(self.learnable(share), reset=True)
+
+    def burst(self, stream: Stream, reset: bool = False, probe: bool = False) -> Burst:
+        idles, stalls = _PACES[self.random.integers(len(_PACES))]
+        return self.played(Burst(stream, idles, stalls, reset, probe))
+
+    def played(self, burst: Burst) -> Burst:
+        if burst.reset:
+            self.start_again()
+        self.advance(with_last(burst.stream) if burst.probe else burst.stream)
+        return burst
+
+    def advance(self, stream: Stream) -> None:
+        self.learner.run(stream)
+        self.line = np.vstack([self.line, stream.inputs[-self.depth :]])[-self.depth :]
+
+    # Ways to draw words.
+
+    def uniform(self, q: Q, shape: tuple[int, ...]) -> Words:
+        return self.random.integers(q.min_word, q.max_word, shape, endpoint=True)
+
+    def of_any_size(self, q: Q, shape: tuple[int, ...]) -> Words:
+        """Levels from one LSB to full scale, each held for a while, as in speech with pauses."""
+        shifts = self.random.integers(0, q.bits, shape[0] // 8 + 1).repeat(8)[: shape[0], None]
+        return self.uniform(q, shape) >> shifts
+
+    def extreme(self, q: Q, shape: tuple[int, ...]) -> Words:
+        corners = [q.min_word, q.min_word, q.max_word, q.max_word, q.min_word + 1, -1, 0, 1]
+        words = self.random.choice(corners, shape)
+        steady = min(self.depth + 2, shape[0] // 4)
+        words[:steady] = q.min_word  # the largest products and power, then none at all
+        words[steady : 2 * steady] = 0
+        return words
+
+    def sparse(self, q: Q, shape: tuple[int, ...]) -> Words:
+        """One or two bits set: their products fall on rounding ties, or a single bit from one."""
+        first, second = 1 << self.random.integers(0, q.bits, (2, *shape))
+        words = (first + second * self.random.integers(0, 2, shape)) * self.signs(shape)
+        return np.clip(words, q.min_word, q.max_word)
+
+    def signs(self, shape: int | tuple[int, ...]) -> Words:
+        return self.random.choice([-1, 1], shape)
+
+    def controls(self, count: int) -> NDArray[np.uint8]:
+        """Freezing, shrinking and TLAST, each at a rate that changes every few samples."""
+
+        def sometimes(*rates: float) -> NDArray[np.bool_]:
+            rate = self.random.choice(rates, count // 16 + 1).repeat(16)[:count]
+            return self.random.random(count) < rate
+
+        shrink = self.random.integers(0, self.design.max_shrink, count, endpoint=True)
+        control = FREEZE * sometimes(0, 0, 0.1, 0.6) | LAST * sometimes(0, 0, 0, 0.05, 0.1, 0.7)
+        return (control | shrink * sometimes(0, 0.2, 1) << SHRINK_SHIFT).astype(np.uint8)
+
+    def stream(self, inputs: Words, targets: Words, control: Any) -> Stream:
+        if self.q.input.bipolar:
+            inputs = np.where(inputs > 0, 1, -1)
+        return Stream(inputs, targets, np.full(len(inputs), control, np.uint8))
+
+    # Stretches of samples.
+
+    def drawn(self, count: int, draw: Callable[[Q, tuple[int, ...]], Words]) -> Stream:
+        inputs = draw(self.q.input, (count, self.design.inputs))
+        return self.stream(
+            inputs, draw(self.q.output, (count, self.design.outputs)), self.controls(count)
+        )
+
+    def learnable(self, count: int, disturbed: bool = False) -> Stream:
+        """A linear teacher at a level where the step is stable, so that nothing saturates."""
+        design, q = self.design, self.q
+        stale = timing(design).update_delay + (4 if design.batched else 1)
+        stable = (design.step * design.fan_in * stale) ** -0.5 if design.rule != "nlms" else np.inf
+        level = max(min(stable, q.input.max_word * q.input.lsb), 2 * q.input.lsb)
+        inputs = q.input.to_words(self.random.uniform(-level, level, (count, design.inputs)))
+        mix = self.random.uniform(-1, 1, (design.inputs, design.outputs))
+        wanted = q.input.to_reals(inputs) @ mix
+        if design.taps:
+            wanted = wanted - 0.5 * np.roll(wanted, min(design.taps - 1, 2), axis=0)
+        room = 0.4 * q.output.max_word * q.output.lsb / max(np.abs(wanted).max(), q.input.lsb)
+        wanted *= min(room, 0.4 * q.weight.max_word * q.weight.lsb)
+        if design.rule == "perceptron" or design.units:
+            wanted = np.where(wanted >= 0, 1.0, -1.0)
+        control = self.controls(count) if disturbed else np.zeros(count, np.uint8)
+        if design.batched:
+            control[3::4] |= LAST
+        return self.stream(inputs, q.output.to_words(wanted), control)
+
+    def against_the_weights(self, count: int, fill: bool = True) -> Stream:
+        """Full scale, signed like a unit's weights and then against them: the largest sums."""
+        design, q = self.design, self.q
+        patterns = []
+        for turn in range(max(count // self.depth, 1)):
+            unit = self.learner.weights[turn // 2 % design.layers[0][0], : design.signal_inputs]
+            agrees = (unit >= 0) == (turn % 2 == 0)
+            patterns.append(agrees.reshape(design.inputs, self.depth).T[::-1])
+        inputs = np.where(np.vstack(patterns), q.input.max_word, q.input.min_word)
+        inputs = inputs if fill else inputs[-count:]
+        return self.stream(inputs, self.extreme(q.output, (len(inputs), design.outputs)), FREEZE)
+
+    def to_the_rail(self, count: int, polarity: int) -> Iterator[Burst]:
+        """Ask for more gain than the weights can hold, at the input level where they grow fastest.
+
+        Signs alternate, or the bias would do the work.
+        """
+        design, q = self.design, self.q
+        pattern = np.zeros(design.inputs)
+        pattern[self.random.integers(design.inputs)] = polarity
+        for piece in range(8):
+            if piece == 0:
+                self.start_again()
+            length = 2 * max(count // 16, 1)
+            swing = np.resize([1, -1], (length, 1))
+            gain = np.abs(self.learner.real_weights[0, : design.signal_inputs])
+            gain = gain.reshape(design.inputs, self.depth).sum(axis=1) @ np.abs(pattern)
+            level = 0.4 * q.output.max_word * q.output.lsb / max(gain, q.weight.lsb)
+            level = max(min(level, (design.step * self.depth) ** -0.5), q.input.lsb)
+            inputs = q.input.to_words(swing * pattern * level)
+            targets = (swing * q.output.max_word).repeat(design.outputs, axis=1)
+            stream = self.stream(inputs, targets, LAST if design.batched else 0)
+            yield self.burst(stream, reset=piece == 0, probe=piece == 7)
+
+    def aimed(self, count: int) -> Iterator[Burst]:
+        """Samples whose net and error are steered onto ties and the edges of their format."""
+        if self.design.layers[1:]:
+            yield self.burst(self.drawn(count, self.of_any_size))
+            return
+        yield self.burst(self.drawn(1, self.of_any_size), probe=True)
+        samples = []
+        for turn in itertools.islice(itertools.count(self.random.integers(12)), count - 1):
+            samples.append(self.aimed_sample(int(turn)))
+            self.advance(samples[-1])
+        parts = zip(*((s.inputs, s.targets, s.control) for s in samples), strict=True)
+        yield Burst(Stream(*map(np.concatenate, parts)), stalls=0.2, probe=True)
+
+    def aimed_sample(self, turn: int) -> Stream:
+        """One sample with TLAST, so that the next sees exactly the model's weights."""
+        design, q = self.design, self.q
+        unit = int(self.random.integers(design.nets))
+        draw = self.sparse if turn % 2 else self.of_any_size
+        sample = self.drawn(1, draw)
+        sample.control[:] = sample.control & (0xFF ^ FREEZE) | LAST
+        if turn % 4 != 3 and not q.input.bipolar:
+            self.aim_net(sample.inputs[0], unit, at_tie=turn % 2 == 0)
+
+        net = copy.deepcopy(self.learner).run(sample).nets[0, unit]
+        low, high = q.output.min_word, q.output.max_word
+        edge = self.random.choice([low - 1, low, -1, 0, 1, high, high + 1])
+        error = edge if turn % 3 == 0 else self.sparse(q.output, (1,))[0]
+        sample.targets[0, unit * design.outputs // design.nets] = np.clip(net + error, low, high)
+        return sample
+
+    def aim_net(self, inputs: Words, unit: int, at_tie: bool) -> None:
+        """Change one input so that the unit's sum is on a tie, one bit from it, or at an edge."""
+        design, q = self.design, self.q
+        coefficients = (self.learner.weights[unit] >> q.weight.bits - q.coefficient.bits).tolist()
+        channel = int(self.random.integers(design.inputs))
+        inputs[channel] = 0
+        vector = np.vstack([self.line, inputs])[:0:-1].T.ravel().tolist()
+        vector += [1 << q.input.fraction] * design.bias
+        rest = sum(c * x for c, x in zip(coefficients, vector, strict=True))
+        lever = coefficients[channel * self.depth] or 1
+        places = (q.coefficient * q.input).fraction - q.output.fraction
+
+        if at_tie and places > 0:
+            beside = int(self.random.integers(2)) << int(self.random.integers(places))
+            zeros = min((lever & -lever).bit_length() - 1, places - 1)
+            modulus = 1 << places - zeros
+            missing = (1 << places - 1) + beside - rest
+            word = (missing >> zeros) * pow(lever >> zeros | 1, -1, modulus) % modulus
+            word -= modulus * (2 * word >= modulus)
+        else:
+            edges = [q.output.min_word, 0, q.output.max_word + 1]
+            goal = self.random.choice(edges) + self.random.uniform(-1.5, 0.5)
+            word = round((goal * 2.0**places - rest) / lever)
+        inputs[channel] = min(max(word, q.input.min_word), q.input.max_word)

@@ -1,0 +1,93 @@
+"""Vectors: bursts of samples, joined with what the bit-true model says must come out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.design import Design
+from adaline.learner import Learner
+from adaline_hdl import register_map
+from adaline_hdl.cores import weight_places
+from adaline_hdl.ports import input_fields, output_fields
+from adaline_sim.bench import longest_pause
+from adaline_sim.bursts import Burst, with_last
+from adaline_sim.protocol import PROBE, SAMPLE_HEAD, Action, Flag
+from adaline_sim.words import Bytes, big_endian, pack
+
+_WEIGHTS_READ_OVER_THE_BUS = 64
+
+
+class VectorWriter:
+    """Turns bursts into a bench's input, as hex text or as the same bytes raw."""
+
+    def __init__(self, design: Design, text: bool, seed: int = 0) -> None:
+        self.design = design
+        self.samples = 0
+        self._text = text
+        self._random = np.random.default_rng(seed)
+        self._longest_pause = longest_pause(design)
+        self._has_weights = bool(weight_places(design))
+        self._reset()
+
+    def encode(self, burst: Burst, final: bool = False, report: bool = False) -> bytes:
+        """The next burst's vectors. With `report`, the bench says when it reaches them."""
+        if burst.reset:
+            self._reset()
+        probe = burst.probe or final
+        stream = with_last(burst.stream) if probe else burst.stream
+        nets, errors, decisions = self._learner.run(stream)
+        self.samples += len(stream)
+        self._since_reset += len(stream)
+
+        flags, idles, stalls = self._pauses(burst)
+        flags[0] |= Flag.RESET * burst.reset | Flag.REPORT * report
+        flags[-1] |= Flag.PROBES * probe
+        vectors = self._lines(
+            *map(big_endian, (flags, idles, stalls, stream.control), SAMPLE_HEAD),
+            pack(input_fields(self.design), (stream.inputs, stream.targets)),
+            pack(output_fields(self.design), (nets, errors, decisions[:, None])),
+        )
+        if probe:
+            ending = (Action.FINISH if final else Action.RESUME, 0, self.samples)
+            probes = np.array([*self._probes(), ending], np.uint64)
+            vectors += self._lines(*map(big_endian, probes.T, PROBE))
+        return vectors
+
+    def _reset(self) -> None:
+        self._learner = Learner(self.design)
+        self._since_reset = 0
+
+    def _pauses(self, burst: Burst) -> tuple[NDArray[Any], ...]:
+        """Flags, idles and stalls: mostly a clock or two, sometimes enough to empty or fill up."""
+        if not burst.idles and not burst.stalls:
+            return tuple(np.zeros((3, len(burst)), np.uint16))
+        # One row of draws a sample, so that a run is the same however it is cut into pieces.
+        draws = self._random.random((len(burst), 5)).T
+        lengths = (self._longest_pause + 1) ** draws[:2] ** 2
+        idles, stalls = lengths.astype(np.uint16) * (draws[2:4] < [[burst.idles], [burst.stalls]])
+        return ((stalls > 0) & (draws[4] < 0.3)) * int(Flag.AWAIT), idles, stalls
+
+    def _probes(self) -> Iterator[tuple[int, int, int]]:
+        if not self._has_weights:
+            return
+        weights = self._learner.weights.ravel().tolist()
+        mask = (1 << self.design.fixed.weight.bits) - 1
+        for number, weight in enumerate(weights):
+            yield Action.WEIGHT, number, weight & mask
+        if not self.design.registers:
+            return
+        layout = register_map.RegisterMap(self.design)
+        yield Action.READ, register_map.ID.address, layout.design_id
+        yield Action.READ, register_map.SAMPLES.address, self._since_reset & 0xFFFFFFFF
+        for number in self._random.permutation(len(weights))[:_WEIGHTS_READ_OVER_THE_BUS].tolist():
+            for byte in range(0, layout.weight_stride, 4):
+                address = register_map.WEIGHTS_ADDRESS + number * layout.weight_stride + byte
+                yield Action.READ, address, weights[number] >> 8 * byte & 0xFFFFFFFF
+
+    def _lines(self, *columns: Bytes) -> bytes:
+        if not self._text:
+            return np.hstack(columns).tobytes()
+        rows = zip(*columns, strict=True)
+        return "".join(" ".join(c.tobytes().hex() for c in row) + "\n" for row in rows).encode()

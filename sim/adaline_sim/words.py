@@ -1,0 +1,33 @@
+"""Words onto the bus: whole arrays of samples at once, most significant byte first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline_hdl.ports import Field
+
+Bytes = NDArray[np.uint8]
+
+
+def big_endian(words: NDArray[Any], size: int) -> Bytes:
+    """Each word's low `size` bytes, along a new last axis."""
+    container = 1 << (size - 1).bit_length()
+    wide = np.ascontiguousarray(words[..., None].astype(f">u{container}"))
+    return wide.view(np.uint8)[..., container - size :]
+
+
+def pack(fields: Sequence[Field], groups: Sequence[NDArray[Any]]) -> Bytes:
+    """TDATA as (samples, bytes), from a (samples, count) array of words for each field."""
+    parts = []
+    for field, words in zip(fields, groups, strict=True):
+        if field.format.bipolar:
+            parts.append(np.packbits(words > 0, axis=1, bitorder="little")[:, ::-1])
+        else:
+            parts.append(big_endian(words[:, ::-1], field.stride // 8).reshape(len(words), -1))
+    return np.hstack(parts[::-1])
+
+
+def signed(word: int, bits: int) -> int:
+    return word - (word >> (bits - 1) & 1 and 1 << bits)
