@@ -1,0 +1,87 @@
+"""The built-in examples, each with its credit and the options that it needs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from adaline.data import real_sets, synthetic
+from adaline.data.signals import Signals
+from adaline.data.table import Table
+
+_BY_HAND = {"scale": False, "holdout": 0.0}
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    about: str
+    make: Callable[[], Table | Signals]
+    credit: str = "Synthetic."
+    options: Mapping[str, Any] = field(default_factory=dict)  # defaults for `Options`
+
+    def load(self) -> Table | Signals:
+        return replace(self.make(), name=self.name, notes=(f"{self.about}. {self.credit}",))
+
+
+def _shipped(source: str) -> str:
+    return f"Data: {source}, as shipped with scikit-learn."
+
+
+EXAMPLES = {
+    example.name: example
+    for example in [
+        Example("iris", "Three species of iris", real_sets.iris, _shipped("R. A. Fisher, 1936")),
+        Example(
+            "wine",
+            "Three cultivars, by their wine's chemistry",
+            real_sets.wine,
+            _shipped("M. Forina and others, UCI"),
+        ),
+        Example(
+            "breast-cancer",
+            "Benign or malignant, by cell nuclei",
+            real_sets.breast_cancer,
+            _shipped("W. Wolberg, N. Street and O. Mangasarian, UCI"),
+        ),
+        Example(
+            "digits", "Handwritten digits, 8 × 8", real_sets.digits, _shipped("E. Alpaydin, UCI")
+        ),
+        Example(
+            "diabetes",
+            "The disease's progress after a year",
+            real_sets.diabetes,
+            _shipped("Efron, Hastie, Johnstone and Tibshirani, 2004"),
+        ),
+        Example(
+            "and",
+            "AND of two ±1 inputs",
+            lambda: synthetic.logic(2, lambda count: count == 2),
+            options=_BY_HAND,
+        ),
+        Example("xor", "XOR of two ±1 inputs", lambda: synthetic.parity(2), options=_BY_HAND),
+        Example("parity", "Parity of three ±1 inputs", synthetic.parity, options=_BY_HAND),
+        Example("moons", "Two interlocking half circles", synthetic.moons),
+        Example(
+            "batch-table",
+            "Four points for the batch delta rule by hand",
+            synthetic.batch_table,
+            "After Leo Mauro's lecture notes, 2004.",
+            _BY_HAND
+            | {"step": 0.05, "update": "batch", "epochs": 33, "init": 0.1, "shuffle": False},
+        ),
+        Example(
+            "least-squares",
+            "Three patterns whose best weights are 3, −2, −2",
+            synthetic.least_squares_table,
+            options=_BY_HAND | {"bias": False},
+        ),
+        Example("echo", "Line echo of noise in bursts", synthetic.echo, options={"taps": 32}),
+        Example("hum", "Pulses under 50 Hz hum", synthetic.hum, options={"taps": 1}),
+        Example(
+            "equalizer",
+            "±1 symbols through a raised-cosine channel",
+            synthetic.equalizer,
+            options={"taps": 11, "delay": 7},
+        ),
+    ]
+}

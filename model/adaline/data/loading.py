@@ -1,0 +1,64 @@
+"""`load`: from a file's or an example's name to a task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
+
+from adaline.data.examples import EXAMPLES, Example
+from adaline.data.sheet import Reading, find_names
+from adaline.data.signal_files import AUDIO, read_signals
+from adaline.data.signals import Signals
+from adaline.data.table import Table
+from adaline.data.table_files import read_table
+from adaline.errors import InputError
+
+
+def load(
+    data: str | Path,
+    desired: str | Path | None = None,
+    *,
+    signal: bool = False,
+    target: str | None = None,
+    features: Sequence[str] = (),
+    task: str | None = None,
+    reading: Reading | None = None,
+) -> Table | Signals:
+    """Read a table or, given audio, a `desired` file or `signal`, a filter's signals."""
+    if example := find_example(data):
+        if desired or target or task:
+            raise InputError(f"the example {data} has its own target: leave that option out")
+        return _with_features(example.load(), features)
+    if not (signal or desired or Path(data).suffix.lower() in AUDIO):
+        return read_table(data, target=target, features=features, task=task, reading=reading)
+    if task:
+        raise InputError("--task is for tables: leave it out for signals")
+    return read_signals(data, desired, target=target, features=features, reading=reading)
+
+
+def find_example(data: str | Path) -> Example | None:
+    """The example of that name, unless a file has it. Refuses a name that is neither."""
+    path = Path(data)
+    if path.exists() and not path.is_dir():
+        return None
+    if str(data) in EXAMPLES:
+        return EXAMPLES[str(data)]
+    if path.is_dir():
+        raise InputError(f"{data} is a folder: name a file in it")
+    if close := get_close_matches(str(data), EXAMPLES, 1, 0.7):
+        raise InputError(f"there is no file {data}: did you mean the example {close[0]}?")
+    bare = not path.suffix and path.name == str(data)
+    cure = f"name one, or an example: {', '.join(EXAMPLES)}" if bare else "check the path"
+    raise InputError(f"there is no file {data}: {cure}")
+
+
+def _with_features(task: Table | Signals, features: Sequence[str]) -> Table | Signals:
+    if not features:
+        return task
+    if isinstance(task, Signals):
+        raise InputError(f"the example {task.name} has its own references: leave --features out")
+    chosen = find_names(task.features, features)
+    names = tuple(task.features[index] for index in chosen)
+    return replace(task, inputs=np.ascontiguousarray(task.inputs[:, chosen]), features=names)

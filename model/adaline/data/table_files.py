@@ -1,0 +1,306 @@
+"""Which columns of a file are the inputs and the target, and what the target means."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.data.cells import fold, is_blank, label_key, number, spell
+from adaline.data.sheet import (
+    Column,
+    Reading,
+    Sheet,
+    find_names,
+    listed,
+    match_name,
+    positional_name,
+)
+from adaline.data.sheet_files import naming, read_sheet
+from adaline.data.table import Table
+from adaline.design import MAX_INPUTS, MAX_OUTPUTS, Design, Label
+from adaline.errors import InputError
+from adaline.formats import one_of
+
+TASKS = ("classes", "regression")
+MOST_NUMBERED_CLASSES = 20
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?id|index|idx|no\.?|nr\.?|#|row|rownames|unnamed: 0)|.*[a-z]I[dD]"
+)
+_DATE_NAME = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)([ _.-].*)?")
+
+
+class Query(NamedTuple):
+    """Rows to predict for, in the file's order."""
+
+    inputs: NDArray[np.float64]  # (rows, design.inputs); NaN where a cell is missing
+    rows: NDArray[np.int64]  # each one's row in the file
+    truth: NDArray[np.float64] | None  # the file's own values or class indices; NaN if unknown
+    notes: tuple[str, ...]
+
+    @property
+    def complete(self) -> NDArray[np.bool_]:
+        return np.asarray(~np.isnan(self.inputs).any(axis=1))
+
+
+def read_table(
+    path: str | Path,
+    *,
+    target: str | None = None,
+    features: Sequence[str] = (),
+    task: str | None = None,
+    reading: Reading | None = None,
+) -> Table:
+    """Read a table. The target is the last column unless named; `notes` says what was left out."""
+    path = Path(path)
+    if task is not None:
+        one_of("the task", task, TASKS)
+    with naming(path):
+        sheet = read_sheet(path, reading or Reading())
+        if len(sheet.columns) < 2:
+            raise InputError("it has one column: a table needs inputs too, and a signal --taps")
+        goal = sheet.columns[-1] if target is None else sheet.column(target)
+        targets, classes = _targets(goal, task, sheet.notes)
+        if reading is None or reading.header is None:
+            _refuse_heading_as_class(sheet, targets, classes)
+        columns = choose_inputs(sheet, goal, features)
+        inputs = np.column_stack([column.numbers() for column in columns])
+
+        gaps = {column.name: column.missing for column in columns}
+        gaps[goal.name] = int(np.isnan(targets).sum())
+        if any(gaps.values()):
+            whole = ~(np.isnan(inputs).any(axis=1) | np.isnan(targets))
+            where = ", ".join(f"{name!r} ({count:,})" for name, count in gaps.items() if count)
+            if whole.sum() < 2:
+                raise InputError(f"too few rows are whole: cells are missing in {where}")
+            sheet.notes.append(
+                f"Left out {len(whole) - whole.sum():,} of {len(whole):,} rows "
+                f"for missing cells in {where}."
+            )
+            inputs, targets = inputs[whole], targets[whole]
+        names = tuple(column.name for column in columns)
+        _check_variety(inputs, targets, names, goal.name, classes, sheet.notes)
+        table = Table(inputs, targets, names, goal.name, (), path.name, tuple(sheet.notes))
+        if not classes:
+            return table
+        present, indices = np.unique(targets.astype(np.int64), return_inverse=True)
+        return replace(table, targets=indices, classes=tuple(classes[n] for n in present))
+
+
+def read_query(path: str | Path, design: Design, reading: Reading | None = None) -> Query:
+    """Read the columns that a design takes, by name and in any order."""
+    path = Path(path)
+    with naming(path):
+        sheet = read_sheet(path, reading or Reading())
+        columns, goal = _match_columns(sheet, design)
+        inputs = np.column_stack([column.numbers() for column in columns])
+        truth = None
+        if goal is not None and design.classes:
+            truth = _class_indices(goal, design.classes)
+        elif goal is not None and not goal.has_words:
+            truth = goal.numbers()
+        if gaps := int(np.isnan(inputs).any(axis=1).sum()):
+            sheet.notes.append(f"{gaps:,} of {len(sheet):,} rows have missing cells: no answer.")
+        return Query(inputs, columns[0].rows, truth, tuple(sheet.notes))
+
+
+def choose_inputs(sheet: Sheet, goal: Column | None, features: Sequence[str]) -> list[Column]:
+    """The columns named or, with a note on each that is left out, all that can be inputs."""
+    if features:
+        chosen = [sheet.columns[index] for index in find_names(sheet.names, features)]
+        if goal in chosen:
+            raise InputError(f"{goal.name!r} is the target, so it is no input: see --target")
+    else:
+        others = [column for column in sheet.columns if column is not goal]
+        reasons = {column: _unusable(column) for column in others}
+        labelling = {column: _labelling(column) for column in others if not reasons[column]}
+        if not all(labelling.values()):
+            reasons |= labelling
+        chosen = [column for column in others if not reasons[column]]
+        left_out = ", ".join(f"{c.name!r} ({reason})" for c, reason in reasons.items() if reason)
+        if not chosen:
+            raise InputError(f"no column can be an input: {left_out}")
+        if left_out:
+            sheet.notes.append(f"Left out {left_out}; --features chooses the inputs.")
+    if len(chosen) > MAX_INPUTS:
+        raise InputError(f"{len(chosen):,} inputs pass the limit of {MAX_INPUTS:,}: use --features")
+    return chosen
+
+
+def _unusable(column: Column) -> str:
+    column.refuse_complex()
+    if column.is_text:
+        return "dates" if _holds_dates(column) else "text"
+    share = column.missing / len(column.cells)
+    return "empty" if share == 1 else f"{share:.0%} empty" if share > 0.5 else ""
+
+
+def _labelling(column: Column) -> str:
+    """Numbers that only tell rows apart. In a sorted file they would give the class away."""
+    if _DATE_NAME.fullmatch(fold(column.name)):
+        return "dates"
+    if column.named and _ID_NAME.fullmatch(column.name) and not column.has_words:
+        numbers = column.numbers()
+        if not (numbers % 1 > 0).any() and len(np.unique(numbers)) > 2:
+            return "an ID"
+    return "row numbers" if not column.named and _counts_rows(column, 5) else ""
+
+
+def _counts_rows(column: Column, least: int) -> bool:
+    if column.has_words or len(column.cells) < least:
+        return False
+    return bool(column.numbers()[0] in (0, 1) and (np.diff(column.numbers()) == 1).all())
+
+
+def _holds_dates(column: Column) -> bool:
+    pattern = r"[0-9]{1,4}([-/. ])\w{1,9}\1[0-9]{1,4}\b.*|[0-9]{4}-[0-9]{2}-[0-9]{2}T.*"
+    return bool(re.fullmatch(pattern, spell(column.cells[0])))
+
+
+def _targets(
+    goal: Column, task: str | None, notes: list[str]
+) -> tuple[NDArray[np.float64], list[Label]]:
+    """Values or class indices, NaN where missing, and the classes if there are any."""
+    goal.refuse_complex()
+    worded = goal.is_text or goal.unit == "true or false"
+    if task != "regression" and (worded or (task and goal.has_words)):
+        return _worded_classes(goal, notes)
+    values = goal.numbers()
+    found = np.unique(values[~np.isnan(values)])
+    if not len(found):
+        raise InputError(f"the target {goal.name!r} is empty: choose another with --target")
+    whole = not (found % 1).any()
+    if task is None:
+        unique = len(found) == len(values)
+        if (unique and _labelling(goal) == "an ID") or _counts_rows(goal, 100):
+            raise InputError(
+                f"the target {goal.name!r} only numbers the rows: "
+                "choose another with --target, or insist with --task regression"
+            )
+        few = whole and len(found) <= min(MOST_NUMBERED_CLASSES, len(values) // 3)
+        task = "classes" if few or len(found) <= 2 else "regression"
+        if whole and 2 < len(found) <= MAX_OUTPUTS and not unique:
+            other = "regression" if few else "classes"
+            notes.append(
+                f"{goal.name!r} has {len(found)} different whole numbers, taken as "
+                f"{'classes' if few else 'amounts'}; --task {other} says otherwise."
+            )
+    if task == "regression":
+        return values, []
+    _check_class_count(goal, len(found))
+    indices = np.where(np.isnan(values), np.nan, np.searchsorted(found, values))
+    return indices, [
+        int(value) if whole and abs(value) < 2**53 else value for value in found.tolist()
+    ]
+
+
+def _worded_classes(goal: Column, notes: list[str]) -> tuple[NDArray[np.float64], list[Label]]:
+    cells, codes = goal.distinct
+    if len(cells) > 16 * MAX_OUTPUTS:
+        _check_class_count(goal, len(cells))
+    spellings: dict[str, list[str]] = {}
+    for index in np.argsort(-np.bincount(codes), kind="stable"):
+        if not is_blank(cells[index]):
+            spellings.setdefault(label_key(cells[index]), []).append(spell(cells[index]))
+    _check_class_count(goal, len(spellings))
+    for forms in spellings.values():
+        if others := sorted(set(forms) - {forms[0]}):
+            notes.append(f"Took {listed(others)} for the class {forms[0]!r}.")
+    classes: list[Label] = [spellings[key][0] for key in sorted(spellings)]
+    return _class_indices(goal, classes), classes
+
+
+def _class_indices(column: Column, classes: Sequence[Label]) -> NDArray[np.float64]:
+    """Each row's class; NaN if it has none, and −1 if it is none of these."""
+    cells, codes = column.distinct
+    index: dict[Any, int] = {
+        label_key(str(label)) if isinstance(label, str | bool) else label: n
+        for n, label in enumerate(classes)
+    }
+    found = [
+        np.nan
+        if is_blank(cell)
+        else index.get(label_key(cell), index.get(number(cell, column.decimal), -1))
+        for cell in cells
+    ]
+    return np.array(found, float)[codes]
+
+
+def _check_class_count(goal: Column, count: int) -> None:
+    rows = len(goal.cells)
+    if count > MAX_OUTPUTS or (rows > 20 and count > 0.8 * rows):
+        raise InputError(
+            f"the target {goal.name!r} has {count:,} different values in {rows:,} rows, like an ID "
+            f"or a date (the limit is {MAX_OUTPUTS} classes): choose another with --target"
+        )
+
+
+def _refuse_heading_as_class(
+    sheet: Sheet, targets: NDArray[np.float64], classes: list[Label]
+) -> None:
+    """A header such as `400,410,420,class` looks like data, but for its class of one."""
+    if sheet.has_header or not classes or len(sheet) <= 4 * len(classes):
+        return
+    if (targets == targets[0]).sum() == 1 and isinstance(classes[int(targets[0])], str):
+        raise InputError(
+            f"only the first row has the class {classes[int(targets[0])]!r}: "
+            "give --header if that row names the columns, else --no-header"
+        )
+
+
+def _check_variety(
+    inputs: NDArray[np.float64],
+    targets: NDArray[np.float64],
+    names: Sequence[str],
+    target: str,
+    classes: list[Label],
+    notes: list[str],
+) -> None:
+    if (targets == targets[0]).all():
+        only = f"class, {classes[int(targets[0])]!r}" if classes else f"value, {targets[0]:g}"
+        raise InputError(
+            f"the target {target!r} has one {only}: add other rows, or choose another --target"
+        )
+    constant = (inputs == inputs[0]).all(axis=0)
+    if constant.all():
+        raise InputError("every input is constant, so there is nothing to learn from")
+    if constant.any():
+        notes.append(f"Constant in every row: {listed(np.array(names)[constant].tolist())}.")
+    if len(inputs) < len(names):
+        notes.append(
+            f"With {len(names):,} inputs and {len(inputs):,} rows, "
+            "a perfect fit says nothing about new rows."
+        )
+
+
+def _match_columns(sheet: Sheet, design: Design) -> tuple[list[Column], Column | None]:
+    """A design's inputs and, if the file has it, its target."""
+    names = design.features
+    named = any(not re.fullmatch(r"column [0-9]+", name) for name in names)
+    if named and sheet.has_header:
+        available = sheet.names
+    else:
+        if len(sheet.columns) == design.inputs:
+            return sheet.columns, None
+        available = [positional_name(n) for n in range(len(sheet.columns))]
+        available = available if sheet.has_header else sheet.names
+    found = [match_name(available, name) for name in names]
+    if names and None not in found:
+        goal = match_name(available, design.target)
+        columns = [sheet.columns[index] for index in found if index is not None]
+        return columns, None if goal is None else sheet.columns[goal]
+    if named and sheet.has_header:
+        absent = [name for name, index in zip(names, found, strict=True) if index is None]
+        raise InputError(f"the design needs {listed(absent)}, but it has {listed(available)}")
+    *columns, last = sheet.columns
+    labelled = design.classes and (_class_indices(last, design.classes) != -1).all()
+    if len(columns) == design.inputs and (labelled or not names):
+        return columns, last
+    raise InputError(
+        f"it has {len(sheet.columns)} columns for the design's {design.inputs} inputs: "
+        "give just those, in order, or name them in a header"
+    )
