@@ -86,10 +86,13 @@ def _workbook_sheet(path: Path, reading: Reading) -> Sheet:
 
     try:
         with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)
         titles = book.sheet_names
         wanted = [titles[find_name(titles, reading.sheet, "sheet")]] if reading.sheet else titles
-        grids = {name: book.get_sheet_by_name(name).to_python(False) for name in wanted}
+        grids = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            for name in wanted
+        }
     except CalamineError as error:
         raise InputError(f"it is no workbook that can be read ({error}): save it again") from None
 
