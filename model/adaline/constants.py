@@ -35,6 +35,8 @@ def arithmetic_of(design: Design, layer: int = 0) -> Arithmetic:
     surplus = (q.coefficient * source).fraction - q.output.fraction
     # A later layer's inputs have no fraction bits to shift away.
     shift = widths.update_shift(design) - (q.input.fraction - source.fraction)
+    if design.rule == "madaline-2":  # its step is divided by a power, in squared input words
+        shift -= 2 * source.fraction
     return Arithmetic(
         bias=design.bias,
         input_one=1 << source.fraction,

@@ -1,13 +1,14 @@
 """`Design`: the one description that the models, the RTL and the documents all come from."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adaline.errors import InputError
-from adaline.formats import Precision, one_of, split_step, whole_number
+from adaline.formats import Precision, one_of, rounded_step, whole_number
 from adaline.widths import check_widths
 
 FILTER_RULES = ("lms", "nlms", "sign-error", "sign-data", "sign-sign")
@@ -106,8 +107,7 @@ class Design:
         self._check_architecture()
         self._check_contents()
         if self.precision is not None:
-            mantissa, shift = split_step(self.step)
-            vars(self)["step"] = mantissa * 2.0**-shift
+            vars(self)["step"] = rounded_step(self.step)
             check_widths(self)
 
     @property
@@ -148,6 +148,11 @@ class Design:
     @property
     def learns_on_chip(self) -> bool:
         return not self.frozen and self.rule != "madaline-2"
+
+    @property
+    def learns_from_signs(self) -> bool:
+        """Whether only the quantizer's output is meant to match the target, and not the net."""
+        return self.rule not in FILTER_RULES
 
     @property
     def batched(self) -> bool:
@@ -244,3 +249,9 @@ class Design:
         rows = (scales, self.input_offset, self.target_offset, *self.weights)
         if not all(np.isfinite(row).all() for row in rows) or not all(scales):
             raise InputError("weights, offsets and scales must be finite, and no scale may be 0")
+
+
+def with_weights(design: Design, layers: Iterable[NDArray[np.float64]]) -> Design:
+    """The design with these weights, given as `layer_weights` returns them."""
+    rows = (row for layer in layers for row in np.atleast_2d(layer).tolist())
+    return replace(design, weights=tuple(rows))

@@ -15,3 +15,7 @@ class CheckError(AdalineError):
 
 class DivergenceError(CheckError, ArithmeticError):
     """The weights ran away. The message names the stable step."""
+
+    def __init__(self, message: str, stable_step: float | None = None) -> None:
+        super().__init__(message)
+        self.stable_step = stable_step

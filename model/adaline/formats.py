@@ -136,6 +136,11 @@ def split_step(step: float) -> tuple[int, int]:
     return mantissa >> zeros, STEP_BITS - exponent - zeros
 
 
+def rounded_step(step: float) -> float:
+    mantissa, shift = split_step(step)
+    return mantissa * 2.0**-shift
+
+
 def parse_step(text: str | float) -> float:
     """Read `0.03125` or `2^-5`."""
     power = re.fullmatch(r"2(?:\^|\*\*)\(?([-+]?[0-9]{1,3})\)?", str(text).replace(" ", ""))

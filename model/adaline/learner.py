@@ -23,12 +23,11 @@ class Learner:
         self._counts = new_counts() if tally and design.precision else None
         self._layers = [Layer(design, index, self._counts) for index in range(len(design.layers))]
         if design.weights:
-            for layer, reals in zip(self._layers, design.layer_weights(), strict=True):
-                layer.weights = design.fixed.weight.to_words(reals) if design.precision else reals
+            self.load(design.layer_weights())
 
     @property
     def weights(self) -> NDArray[Any]:
-        """A copy of the first layer's (units, fan-in) weights, as the core's registers hold them."""
+        """A copy of the first layer's (units, fan-in) weights, as the core holds them."""
         return self._layers[0].weights
 
     @weights.setter
@@ -37,8 +36,18 @@ class Learner:
 
     @property
     def real_weights(self) -> NDArray[np.float64]:
+        return self.layer_weights()[0]
+
+    def layer_weights(self) -> list[NDArray[np.float64]]:
+        """Each layer's weights, as real values."""
+        q, layers = self.design.precision, [layer.weights for layer in self._layers]
+        return layers if q is None else [q.weight.to_reals(words) for words in layers]
+
+    def load(self, layers: list[NDArray[np.float64]]) -> None:
+        """Set each layer's weights from real values."""
         q = self.design.precision
-        return self.weights if q is None else q.weight.to_reals(self.weights)
+        for layer, reals in zip(self._layers, layers, strict=True):
+            layer.weights = reals if q is None else q.weight.to_words(reals)
 
     @property
     def tallies(self) -> Tallies:
@@ -53,14 +62,26 @@ class Learner:
     def nets_and_errors(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any]]:
         """`run` without the decisions."""
         *hidden, last = self._layers
-        samples = len(stream)
-        inputs = _checked(stream.inputs, (samples, self.design.inputs), last.dtype)
-        targets = _checked(stream.targets, (samples, self.design.outputs), last.dtype)
-        control = _checked(stream.control, (samples,), np.uint8)
+        inputs, targets, control = self._arrays(stream)
         for layer in hidden:
-            nets, _ = layer.run(inputs, np.zeros((samples, layer.units), last.dtype), control)
+            nets, _ = layer.run(inputs, np.zeros((len(stream), layer.units), last.dtype), control)
             inputs = np.where(nets >= 0, 1, -1).astype(last.dtype)
         return last.run(inputs, targets, control)
+
+    def first_nets(self, stream: Stream) -> NDArray[Any]:
+        """The first layer's nets. Later layers are left out."""
+        (inputs, targets, control), first = self._arrays(stream), self._layers[0]
+        if len(self._layers) > 1:
+            targets = np.zeros((len(stream), first.units), first.dtype)
+        return first.run(inputs, targets, control)[0]
+
+    def _arrays(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        samples, dtype = len(stream), self._layers[0].dtype
+        return (
+            _checked(stream.inputs, (samples, self.design.inputs), dtype),
+            _checked(stream.targets, (samples, self.design.outputs), dtype),
+            _checked(stream.control, (samples,), np.uint8),
+        )
 
 
 def output_scores(design: Design, nets: NDArray[Any]) -> NDArray[Any]:

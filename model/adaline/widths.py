@@ -94,6 +94,8 @@ def check_widths(design: "Design") -> None:
 
     if design.frozen:
         return
+    if design.rule == "madaline-2":
+        _require(3 * largest_power(design), "Rule II's normaliser", "inputs")
     gain, change = largest_gain(design), largest_update(design)
     least = update_shift(design)
     most = least + design.max_shrink

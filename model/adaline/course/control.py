@@ -1,0 +1,40 @@
+"""The TUSER and TLAST that carry out a design's recipe."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.design import Design
+from adaline.stream import FREEZE, LAST, SHRINK_SHIFT
+
+
+def learns(design: Design) -> bool:
+    """Whether the core does the training. If not, its run is one pass with the weights held."""
+    return design.learns_on_chip and design.recipe.epochs > 0
+
+
+def passes(design: Design) -> int:
+    return design.recipe.epochs if learns(design) else 1
+
+
+def held(samples: int) -> NDArray[np.uint8]:
+    return np.full(samples, FREEZE, np.uint8)
+
+
+def control_bytes(
+    design: Design, epoch: int, start: int, stop: int, rows: int
+) -> NDArray[np.uint8]:
+    """For samples `start` to `stop` of an epoch of `rows`. TLAST ends each batch and epoch."""
+    control = np.zeros(stop - start, np.uint8) if design.recipe.epochs else held(stop - start)
+    recipe, done = design.recipe, epoch * rows + start
+    for halving in range(min(recipe.halvings, design.max_shrink)):
+        control[max(recipe.steady + halving * recipe.halve_every - done, 0) :] += 1 << SHRINK_SHIFT
+    end_batches(design, control, start)
+    if stop == rows:
+        control[-1] |= LAST
+    return control
+
+
+def end_batches(design: Design, control: NDArray[np.uint8], start: int) -> None:
+    """Set TLAST where a batch of the design's size ends, in a piece that begins at `start`."""
+    if isinstance(design.update, int):
+        control[(-start - 1) % design.update :: design.update] |= LAST

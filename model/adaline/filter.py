@@ -1,0 +1,171 @@
+"""`AdaptiveFilter`: a learner behind a delay line, fed real values piece by piece."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adaline import steps
+from adaline.course.control import end_batches
+from adaline.course.signals import survey
+from adaline.data import Signals
+from adaline.data.arrays import real_columns
+from adaline.design import Design, with_weights
+from adaline.errors import InputError
+from adaline.formats import Precision, parse_step
+from adaline.learner import Learner
+from adaline.options import Options, blank_design
+from adaline.scaling import (
+    Reals,
+    as_reals,
+    as_stream,
+    count_clipped,
+    scaled_inputs,
+    scaled_targets,
+    user_errors,
+    user_outputs,
+    user_weights,
+)
+from adaline.scoring import energy
+from adaline.stream import LAST
+
+_BLOCK_VALUES = 1 << 15  # converted to words and back while they are in cache
+
+
+class AdaptiveFilter:
+    """Starts from zero weights and an empty delay line. Weight 0 multiplies the newest sample.
+
+    With no step, the rule is NLMS, which is safe at any level. A step alone means LMS. Another
+    rule's default step suits signals within ±1, or within the input format. `precision=None` is
+    float. Other keywords are those of `Options`: bias, leak, epsilon, update, arch, init, seed.
+    """
+
+    def __init__(
+        self,
+        taps: int = 16,
+        step: float | str | None = None,
+        rule: str | None = None,
+        precision: Precision | None = None,
+        *,
+        channels: int = 1,
+        **options: Any,
+    ) -> None:
+        if not taps:
+            raise InputError("a filter needs a delay line: give taps=1 or more")
+        step = parse_step(step) if isinstance(step, str) else step
+        given = Options(inputs=channels, taps=taps, step=step, rule=rule, **options)
+        self._begin(blank_design(given.with_precision(precision), fixed=precision is not None))
+
+    @classmethod
+    def from_design(cls, design: Design) -> "AdaptiveFilter":
+        """With the design's weights and scaling. Its delays are for the caller to apply."""
+        self = cls.__new__(cls)
+        self._begin(design)
+        return self
+
+    def _begin(self, design: Design) -> None:
+        if not design.taps or design.units:
+            raise InputError("this design is no filter: use adaline.prediction.predict")
+        self._start, self._learner, self._samples = design, Learner(design), 0
+        # What the errors' energy would be without learning, at most, and what it is.
+        self._start_gain = energy(self._learner.real_weights) * design.fan_in
+        self._idle_energy = self._error_energy = 0.0
+
+    def reset(self) -> None:
+        """Go back to the starting weights and an empty delay line."""
+        self._begin(self._start)
+
+    @property
+    def design(self) -> Design:
+        """With the weights as they are now, ready to save or to generate a core from."""
+        return with_weights(self._start, self._learner.layer_weights())
+
+    @property
+    def weights(self) -> Reals:
+        """The response, channel after channel, and then the bias if there is one."""
+        response, bias = user_weights(self.design)
+        return np.append(response, bias) if self._start.bias else response[0]
+
+    def process(
+        self, x: ArrayLike, d: ArrayLike, freeze: ArrayLike = False, last: bool = False
+    ) -> tuple[Reals, Reals]:
+        """The output and the error for each sample, both from before that sample's update.
+
+        `x` is (samples,) or (samples, channels). `freeze` holds the weights, for all samples or for
+        those where it is true. `last` is the core's TLAST: it applies a batch or delayed updates.
+        """
+        design = self._start
+        if not np.size(x) and not np.size(d):
+            return np.zeros(0), np.zeros(0)
+        inputs = scaled_inputs(design, real_columns(x, "x"))
+        targets = scaled_targets(design, real_columns(d, "d"))
+        control = self._control(inputs, targets, freeze, last)
+        if design.precision is None:
+            nets, errors = self._learner.nets_and_errors(
+                as_stream(design, inputs, targets, control)
+            )
+            self._watch(inputs, targets, errors)
+        else:
+            nets, errors = self._in_words(inputs, targets, control)
+        self._samples += len(control)
+        return user_outputs(design, nets)[:, 0], user_errors(design, errors)[:, 0]
+
+    def _control(
+        self, inputs: Reals, targets: Reals, freeze: ArrayLike, last: bool
+    ) -> NDArray[np.uint8]:
+        samples, channels = inputs.shape
+        if channels != self._start.inputs:
+            raise InputError(
+                f"x has {channels} channels and the filter {self._start.inputs}: "
+                "give x as (samples, channels), and the filter that many channels"
+            )
+        if targets.shape != (samples, 1):
+            raise InputError(
+                f"x has {samples:,} samples and d {targets.size:,}: give as many of each"
+            )
+        control = np.zeros(samples, np.uint8)
+        if freeze is not False:
+            flags = np.asarray(freeze)
+            if flags.shape not in ((), (samples,)) or not np.isin(flags, (0, 1)).all():
+                raise InputError(f"freeze must be True, False, or {samples:,} of them")
+            control[:] = flags
+        end_batches(self._start, control, self._samples)
+        if last:
+            control[-1] |= LAST
+        return control
+
+    def _in_words(self, inputs: Reals, targets: Reals, control: NDArray[np.uint8]) -> Reals:
+        design, q = self._start, self._start.fixed
+        results, size = np.empty((2, *targets.shape)), max(_BLOCK_VALUES // design.inputs, 1)
+        clipped = 0
+        for start in range(0, len(control), size):
+            part = slice(start, start + size)
+            clipped += count_clipped(q.input, inputs[part]) + count_clipped(q.output, targets[part])
+            stream = as_stream(design, inputs[part], targets[part], control[part])
+            for reals, words in zip(results, self._learner.nets_and_errors(stream), strict=True):
+                reals[part] = as_reals(design, words)
+        if clipped:
+            message = f"values beyond {q.input} (x) or {q.output} (d) were clipped: scale them down"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return results
+
+    def _watch(self, inputs: Reals, targets: Reals, errors: Reals) -> None:
+        """Stop a float filter that has run away. Words saturate, as they do in the core."""
+        design = self._start
+        self._error_energy += energy(errors)
+        self._idle_energy += energy(targets)
+        if self._start_gain:
+            self._idle_energy += self._start_gain * (energy(inputs) + design.bias * len(inputs))
+        if self._error_energy <= steps.WORSE_THAN_NOTHING * self._idle_energy:
+            return
+        found = survey(Signals.from_arrays(inputs, targets), design.taps)
+        # A piece shorter than the delay line stands for the whole of it.
+        power = float(found.peak_powers.sum()) * max(design.taps / len(inputs), 1) + design.bias
+        levels = steps.Levels(power, power, 0.0, rows=len(inputs))
+        unstable = design.rule in steps.UNBOUNDED_RULES and design.step > steps.stable_step(
+            design, levels
+        )
+        if unstable or not math.isfinite(self._error_energy):
+            raise steps.divergence(design, levels)

@@ -1,0 +1,149 @@
+"""The least-squares rule: the bottom of the error paraboloid, and what it says about learning."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adaline.data.arrays import real_columns
+from adaline.design import MAX_INPUTS
+from adaline.errors import InputError
+
+MAX_SOLVED_WEIGHTS = MAX_INPUTS + 1  # R grows with the square, and solving it with the cube
+
+Matrix = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    """W* = R⁻¹P, of least norm where R is singular. Several outputs have a row each."""
+
+    weights: Matrix  # the bias last
+    R: Matrix  # mean(x xᵀ)
+    P: Matrix  # mean(d·x)
+    least_mse: float
+    rows: int
+
+    @property
+    def least_error(self) -> float:
+        """E = ½ Σ (d − net)² at the optimum."""
+        return self.least_mse * self.rows * (self.P.size // len(self.R)) / 2
+
+    @cached_property
+    def eigenvalues(self) -> Matrix:
+        """R's, from the smallest up."""
+        return np.maximum(np.linalg.eigvalsh(self.R), 0)
+
+    @property
+    def spread(self) -> float:
+        """λmax / λmin, over the directions that the inputs excite at all."""
+        excited = self.eigenvalues[_excited(self.eigenvalues)]
+        return float(excited[-1] / excited[0]) if len(excited) else 1.0
+
+    @property
+    def step_bound(self) -> float:
+        """2 / λmax: the online rule's mean weights converge below it."""
+        return _two_over(self.eigenvalues[-1])
+
+    @property
+    def online_step_bound(self) -> float:
+        """2 / trace R: its mean square error needs a step below this."""
+        return _two_over(np.trace(self.R))
+
+    @property
+    def batch_step_bound(self) -> float:
+        """A batch that sums over all rows converges exactly below this."""
+        return self.step_bound / self.rows
+
+    def misadjustment(self, step: float) -> float:
+        """Online LMS's excess error as a share of the least, for independent samples."""
+        load = step / self.online_step_bound
+        return load / (1 - load) if load < 1 else math.inf
+
+    def predicted_mse(self, step: float) -> float:
+        return self.least_mse * (1 + self.misadjustment(step))
+
+
+def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares:
+    """`y` holds a number for each row of `X`, or a row of numbers."""
+    inputs, targets = real_columns(X, "X"), real_columns(y, "y")
+    rows = len(inputs)
+    if len(targets) != rows:
+        raise InputError(f"X has {rows:,} rows and y {len(targets):,}: give as many of each")
+    if inputs.shape[1] > MAX_INPUTS:
+        raise InputError(f"{inputs.shape[1]:,} inputs pass the limit of {MAX_INPUTS:,}: use fewer")
+    if bias:
+        inputs = np.column_stack((inputs, np.ones(rows)))
+    R, P = inputs.T @ inputs / rows, targets.T @ inputs / rows
+    weights = _solved(inputs, targets, R, P)
+    least_mse = float(np.mean((targets - inputs @ weights.T) ** 2))
+    if np.ndim(y) == 1:
+        weights, P = weights[0], P[0]
+    return LeastSquares(weights, R, P, least_mse, rows)
+
+
+def _solved(inputs: Matrix, targets: Matrix, R: Matrix, P: Matrix) -> Matrix:
+    # R squares the inputs' condition number, so it only serves where they are well conditioned.
+    if len(inputs) >= len(R):
+        size = np.sqrt(np.diag(R))
+        if size.all() and np.linalg.cond(R / size / size[:, None]) < 1e6:
+            return np.linalg.solve(R / size / size[:, None], (P / size).T).T / size
+    return np.linalg.lstsq(inputs, targets)[0].T
+
+
+def wiener(
+    blocks: Iterable[tuple[Matrix, Matrix]], channels: int, taps: int, bias: bool
+) -> LeastSquares:
+    """The best fixed filter for (x, d) blocks, from an empty delay line, in bounded memory."""
+    # lagged[a, c, t] = Σ a[n]·x_c[n−t], where a runs over the channels, then d.
+    lagged = np.zeros((channels + 1, channels, taps))
+    line, totals, target_energy, rows = np.zeros((taps, channels)), np.zeros(channels + 1), 0.0, 0
+    for x, d in blocks:
+        line = np.concatenate((line[-taps:], x))
+        leading = np.vstack((x.T, d.T))
+        lagged += _correlations(leading, line[1:].T, taps)
+        totals += leading.sum(axis=1)
+        target_energy += float(np.vdot(d, d))
+        rows += len(x)
+
+    # One tap further back on both sides, a sum lacks only the last sample's product.
+    last = line[::-1][:taps].T
+    R = np.empty((channels, taps, channels, taps))
+    R[:, 0] = lagged[:-1]
+    R[:, :, :, 0] = lagged[:-1].transpose(1, 2, 0)
+    for tap in range(1, taps):
+        R[:, tap, :, 1:] = R[:, tap - 1, :, :-1] - np.multiply.outer(last[:, tap - 1], last[:, :-1])
+    square, P = R.reshape(channels * taps, -1), lagged[-1].ravel()
+    if bias:
+        sums = (totals[:-1, None] - np.cumsum(last, axis=1) + last).reshape(-1, 1)
+        square, P = np.block([[square, sums], [sums.T, rows]]), np.append(P, totals[-1])
+    square, P = square / rows, P / rows
+
+    values, vectors = np.linalg.eigh(square)
+    excited = _excited(values)
+    weights = vectors[:, excited] @ (P @ vectors[:, excited] / values[excited])
+    least_mse = max(target_energy / rows - float(P @ weights), 0.0)
+    return LeastSquares(weights, square, P, least_mse, rows)
+
+
+def _correlations(leading: Matrix, lines: Matrix, taps: int) -> Matrix:
+    """By FFTs over short segments, whose spectra are summed before the one inverse."""
+    size = 8 << max(taps - 1, 32).bit_length()
+    hop = size - taps + 1
+    padding = ((0, 0), (0, -leading.shape[1] % hop))
+    near = np.fft.rfft(np.pad(leading, padding).reshape(len(leading), -1, hop), size)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(lines, padding), size, axis=1)
+    far = np.fft.rfft(windows[:, ::hop])
+    spectra = np.einsum("asf,csf->acf", near.conj(), far)
+    return np.fft.irfft(spectra, size)[:, :, :taps][:, :, ::-1]
+
+
+def _excited(eigenvalues: Matrix) -> NDArray[np.bool_]:
+    return eigenvalues > eigenvalues[-1] * max(len(eigenvalues), 64) * np.finfo(float).eps
+
+
+def _two_over(value: float) -> float:
+    return 2 / float(value) if value else math.inf

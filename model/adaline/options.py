@@ -1,0 +1,217 @@
+"""`Options`: what a user may say about a design, and the design that follows without data."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.design import MAX_EPOCHS, MAX_SHRINK_BITS, MAX_TAPS, RULES, Design, Recipe
+from adaline.errors import InputError
+from adaline.formats import Precision, Q, one_of, whole_number
+from adaline.steps import full_scale, safe_step
+
+TRAINING_RULES = (*RULES, "least-squares")
+SCHEDULES = ("constant", "halving")
+RANDOM_START = 2**-3  # random weights start within ± this
+
+_SAME_IN_DESIGN = (
+    *("inputs", "outputs", "taps", "bias", "units", "vote", "step", "update", "leak", "epsilon"),
+    *("shrink_bits", "arch", "lanes", "frozen", "registers", "name"),
+)
+_IN_PRECISION = {
+    "input_format": "input",
+    "weight_format": "weight",
+    "output_format": "output",
+    "coefficient_bits": "coefficient_bits",
+    "rounding": "rounding",
+    "overflow": "overflow",
+}
+_NEED_DATA = ("epochs", "tolerance", "scale", "shuffle", "holdout")
+_NEED_TRAINING = ("inputs", "outputs", "taps", "bias", "units", "vote")
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves the choice to the program. Most fields mean what they do in a Design."""
+
+    inputs: int | None = None
+    outputs: int | None = None
+    taps: int | None = None
+    bias: bool | None = None
+    units: tuple[int, ...] | None = None
+    vote: str | None = None
+    delay: int | None = None  # equalising: samples by which the desired signal is held back
+    ahead: int | None = None  # prediction: how many samples ahead
+
+    rule: str | None = None  # or "least-squares"
+    step: float | None = None
+    update: str | int | None = None
+    leak: float | None = None
+    epsilon: float | None = None
+    epochs: int | None = None
+    tolerance: float | None = None  # stop once the training rows' mean square error is this low
+    schedule: str | None = None
+    shrink_bits: int | None = None
+    init: Any = None  # "zeros", "random", one number for all, or the weights, the bias last
+    scale: bool | None = None
+    shuffle: bool | None = None
+    holdout: float | None = None
+    seed: int | None = None
+
+    input_format: str | Q | None = None
+    weight_format: str | Q | None = None
+    output_format: str | Q | None = None
+    coefficient_bits: int | None = None
+    rounding: str | None = None
+    overflow: str | None = None
+
+    arch: str | None = None
+    lanes: int | None = None
+    frozen: bool | None = None
+    registers: bool | None = None
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        """Refuse what is wrong whatever the data, before any is read."""
+        self.precision(Precision())
+        Recipe(holdout=self.holdout or 0.0, seed=self.seed or 0)
+        if self.rule is not None:
+            one_of("rule", self.rule, TRAINING_RULES)
+        if self.schedule is not None:
+            one_of("the schedule", self.schedule, SCHEDULES)
+        if self.epochs is not None:
+            whole_number("epochs", self.epochs, 1, MAX_EPOCHS)
+        if self.taps is not None:
+            whole_number("taps", self.taps, 0, MAX_TAPS)
+        if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
+            raise InputError(f"the tolerance can't be {self.tolerance}: give 0 or more")
+        if self.vote is not None and self.rule == "madaline-2":
+            raise InputError("Rule II's output adapts, so it has no vote: leave --vote out")
+
+    def with_precision(self, q: Precision | None) -> "Options":
+        if q is None:
+            return self
+        if not isinstance(q, Precision):
+            raise InputError(f"the precision can't be {q!r}: give a Precision, or None for float")
+        return replace(self, **{ours: getattr(q, its) for ours, its in _IN_PRECISION.items()})
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of the named options, or of all, that are set."""
+        values = {name: getattr(self, name) for name in names or [f.name for f in fields(self)]}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def precision(self, defaults: Precision) -> Precision:
+        given = self.given(*_IN_PRECISION)
+        return replace(defaults, **{_IN_PRECISION[name]: value for name, value in given.items()})
+
+    def outline(self, **defaults: Any) -> Design:
+        """A float design of the options given, then of `defaults`. Its step may be yet to pick."""
+        settings = defaults | self.given(*_SAME_IN_DESIGN) | self._delays()
+        settings.setdefault("bias", not settings.get("taps"))
+        settings.setdefault("shrink_bits", MAX_SHRINK_BITS if self.registers else 0)
+        if self.lanes and self.lanes > 1:
+            settings.setdefault("arch", "folded")
+        design = Design(rule=self._rule(bool(settings.get("taps"))), **settings)
+        if self.vote is not None and design.rule != "madaline-1":
+            raise InputError("only Rule I votes: give --units with one count, or leave --vote out")
+        if self.epsilon is not None and design.rule != "nlms":
+            raise InputError(f"{design.rule} has no epsilon: use --rule nlms, or leave it out")
+        return replace(design, weights=starting_weights(design, self.init, self.seed or 0))
+
+    def _delays(self) -> dict[str, int]:
+        names = {"delay": "target_delay", "ahead": "input_delay"}
+        return {names[name]: value for name, value in self.given(*names).items()}
+
+    def _rule(self, is_filter: bool) -> str:
+        if self.rule not in (None, "least-squares"):
+            return str(self.rule)
+        if self.units:
+            if self.rule:
+                raise InputError("least squares can't solve a MADALINE: leave --units out")
+            return "madaline-1" if len(self.units) == 1 else "madaline-2"
+        if self.epsilon is not None:
+            return "nlms"
+        return "nlms" if is_filter and self.step is None and self.arch != "lookahead" else "lms"
+
+
+def random_weights(design: Design, seed: int, epoch: int = 0) -> list[NDArray[np.float64]]:
+    rng = np.random.default_rng([seed, 1, epoch])
+    layers = [rng.uniform(-RANDOM_START, RANDOM_START, shape) for shape in design.layers]
+    if design.rule == "madaline-2":  # the output starts as a majority vote
+        layers[-1][:] = RANDOM_START
+        layers[-1][:, design.units[-1] :] = 0
+    return layers
+
+
+def starting_weights(design: Design, init: Any, seed: int) -> Any:
+    """A MADALINE's units must start apart, so its default is random. Any other's is zero."""
+    if init is None:
+        init = "random" if design.units else "zeros"
+    if isinstance(init, str):
+        if one_of("init", init, ("zeros", "random")) == "zeros":
+            return ()
+        return [row for layer in random_weights(design, seed) for row in layer.tolist()]
+    shapes = [fan_in for units, fan_in in design.layers for _ in range(units)]
+    try:
+        if np.isscalar(init) or np.isscalar(init[0]):
+            return [np.broadcast_to(np.asarray(init, float), size).tolist() for size in shapes]
+        return [np.asarray(row, float).tolist() for row in init]
+    except (TypeError, ValueError, IndexError):
+        raise InputError(
+            f"init must be zeros, random, a number or {design.fan_in} weights for each unit"
+        ) from None
+
+
+def blank_design(options: Options, fixed: bool = True) -> Design:
+    """A learner that has seen no data. Its default step is safe on full-scale inputs."""
+    _refuse(options, (*_NEED_DATA, "schedule"), "needs data: use `adaline train` or `adaline run`")
+    if options.rule == "least-squares":
+        raise InputError("least squares needs data: use `adaline train --rule least-squares`")
+    if not options.taps and options.inputs is None:
+        raise InputError("nothing says what to build: give a design.toml, --taps or --inputs")
+    design = options.outline()
+    if fixed:
+        q = Precision()
+        if design.learns_from_signs or options.precision(q).input.bipolar:
+            q = Precision(q.input, "Q4.28", "Q4.12")  # targets of ±1 need room on both sides
+        design = replace(design, precision=options.precision(q))
+    if options.step is None:
+        design = replace(design, step=safe_step(design, full_scale(design)))
+    return design
+
+
+def overridden(design: Design, options: Options) -> Design:
+    """A saved design with some settings changed, and its weights kept."""
+    again = "belongs to training: give it to `adaline train`"
+    _refuse(options, (*_NEED_DATA, "schedule", "seed"), again)
+    changes = options.given(*_SAME_IN_DESIGN, "rule") | options._delays()
+    reshaped = [
+        name for name in _NEED_TRAINING if changes.get(name) not in (None, vars(design)[name])
+    ]
+    _refuse(options, tuple(reshaped), again)
+    if options.rule not in (None, design.rule) and (design.units or options.rule not in RULES):
+        _refuse(options, ("rule",), again)
+    if options.arch not in (None, "folded"):
+        changes.setdefault("lanes", 1)
+    if options.lanes and options.lanes > 1:
+        changes.setdefault("arch", "folded")
+    if options.frozen:
+        changes.setdefault("registers", False)
+    if options.registers and not design.shrink_bits:
+        changes.setdefault("shrink_bits", MAX_SHRINK_BITS)
+    if options.init is not None:
+        changes["weights"] = starting_weights(design, options.init, design.recipe.seed)
+    if design.precision or options.given(*_IN_PRECISION):
+        changes["precision"] = options.precision(design.precision or Precision())
+    changed = replace(design, **changes)
+    if options.step is None and (changed.rule, changed.batched) != (design.rule, design.batched):
+        raise InputError("the saved step suits the saved rule and update: give --step as well")
+    return changed
+
+
+def _refuse(options: Options, names: tuple[str, ...], why: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            raise InputError(f"--{name} {why}")

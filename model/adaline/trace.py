@@ -1,0 +1,49 @@
+"""Training step by step, to set beside a hand calculation."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from adaline.course import course_for
+from adaline.data import Signals, Table
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.learner import Learner
+from adaline.scaling import as_reals
+
+
+def trace(design: Design, task: Table | Signals) -> tuple[list[str], Iterator[list[Any]]]:
+    """A header, and a row for each sample of the design's training run, in the learner's units.
+
+    Nets and errors are those before the update, and weights those after it. In a batch the weights
+    are the running sum, which the nets see from the next batch on.
+    """
+    if design.rule == "madaline-2":
+        raise InputError("Rule II's trial flips can't be traced: use Rule I, or leave --trace out")
+    course = course_for(design, task)
+    inputs = list(design.features or _numbered("x", design.inputs))
+    taps = [f"{name}[{tap}]" for name in inputs for tap in range(design.taps)]
+    weights = [f"w {name}" for name in taps or inputs] + ["bias"] * design.bias
+    if design.nets > 1:
+        weights = [f"unit {unit + 1} {name}" for unit in range(design.nets) for name in weights]
+    results = _numbered("net", design.nets) + _numbered("error", design.nets)
+    header = ["epoch", "sample", *inputs, *_numbered("target", design.outputs), *results, *weights]
+
+    def rows() -> Iterator[list[Any]]:
+        learner, seen, q = Learner(design), 0, design.precision
+        for stream in course.streams(design):
+            values = stream.inputs if q is None else q.input.to_reals(stream.inputs)
+            for n in range(len(stream)):
+                nets, errors = learner.nets_and_errors(stream[n : n + 1])
+                outputs = as_reals(design, np.concatenate((stream.targets[n], nets[0], errors[0])))
+                numbers = np.concatenate((values[n], outputs, learner.real_weights.ravel()))
+                epoch, sample = divmod(seen + n, len(course))
+                yield [epoch + 1, sample + 1, *numbers.tolist()]
+            seen += len(stream)
+
+    return header, rows()
+
+
+def _numbered(name: str, count: int) -> list[str]:
+    return [name] if count == 1 else [f"{name} {n + 1}" for n in range(count)]
