@@ -1,0 +1,108 @@
+"""NLMS without a divider: the power of two nearest to the inputs' power."""
+
+from typing import Any
+
+from adaline import widths
+from adaline.design import Design
+from adaline.formats import Q
+from adaline_hdl.blocks.arithmetic import product, rounded, rounded_format
+from adaline_hdl.blocks.weighted_sum import adder_tree, products
+from adaline_hdl.netlist import Pipeline, Unsigned, Words, variable
+
+
+def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words) -> Words:
+    """Σx², the bias aside. A filter needs only the samples that enter and leave its line."""
+    taps, square_format = design.taps, inputs.format * inputs.format
+    if taps <= 2:
+        return adder_tree(pipe, "power", products(pipe, "square", inputs, inputs, False), 1)
+    ends_format = square_format.sum_of(design.inputs)
+    power_format = square_format.sum_of(inputs.count)
+
+    @pipe.stage("end_power", ends_format, 2, inputs)
+    def ends(end: Any, inputs: Words) -> Any:
+        """The power of the newest samples, and of the oldest."""
+        square = variable(square_format)
+        total = variable(ends_format)
+        total[:] = 0
+        for channel in range(design.inputs):
+            x = inputs[channel * taps + end * (taps - 1)]
+            square[:] = product(x, x)
+            total[:] = total + square
+        return total
+
+    @pipe.running("staying_power", power_format, 1, valid, ends)
+    def staying(_: Any, before: Words, ends: Words) -> Any:
+        return before[0] + ends[0] - ends[1]
+
+    @pipe.stage("power", power_format, 1, staying, ends)
+    def power(_: Any, staying: Words, ends: Words) -> Any:
+        return staying[0] + ends[1]
+
+    return power
+
+
+def normaliser(
+    pipe: Pipeline, design: Design, power: Words, targets: Words, valid: Words, add_bias: bool
+) -> Words:
+    """How many halvings the normaliser is below the largest that it can be."""
+    fraction = power.format.fraction
+    one = 1 << fraction if add_bias else 0
+    exponents = widths.normaliser_range(design)
+    tripled_format = Q(exponents[-1] + 3 - fraction, fraction)
+    level = _level(pipe, design, power, targets, valid, one) if design.epsilon is None else None
+
+    @pipe.stage("divisor", tripled_format, 1, power, level)
+    def divisor(_: Any, power: Words, level: Words | None) -> Any:
+        """power + epsilon."""
+        total = variable(tripled_format)
+        total[:] = widths.epsilon_word(design) + one
+        if level:
+            total[:] = total + (level[0] >> min(widths.EPSILON_SHIFT, level.format.bits - 1))
+        return total + power[0]
+
+    @pipe.stage("boost", Unsigned.below(len(exponents)), 1, divisor)
+    def boost(_: Any, divisor: Words) -> Any:
+        """Three times the divisor has its top bit one place above the nearest power of two."""
+        tripled = variable(tripled_format)
+        tripled[:] = divisor[0] + divisor[0] + divisor[0]
+        halvings = variable(Unsigned.below(len(exponents)))
+        for exponent in exponents:
+            if tripled[exponent + 1]:
+                halvings[:] = exponents[-1] - exponent
+        return halvings
+
+    return boost
+
+
+def _level(
+    pipe: Pipeline, design: Design, power: Words, targets: Words, valid: Words, one: int
+) -> Words:
+    fraction = power.format.fraction
+    level_format = Q(widths.largest_level(design).bit_length() + 1 - fraction, fraction)
+    square_format = targets.format * targets.format
+    weight = (design.fan_in - 1).bit_length()
+
+    @pipe.running("level", level_format, 1, valid, power, targets)
+    def level(_: Any, before: Words, power: Words, targets: Words) -> Any:
+        """The signals' peak level, which fades slowly and sets epsilon."""
+        square = variable(square_format)
+        largest = variable(square_format)
+        largest[:] = 0
+        for output in range(targets.count):
+            square[:] = targets[output] * targets[output]
+            if targets.count == 1 or square > largest:
+                largest[:] = square
+        weighted = largest.scaled(weight)
+        target_power = variable(rounded_format(weighted.format, fraction))
+        target_power[:] = rounded(weighted, fraction, "truncate")
+        now = variable(level_format)
+        now[:] = one
+        now[:] = now + power[0] + target_power
+        faded = variable(level_format)
+        faded[:] = before[0] - (before[0] >> min(widths.LEVEL_DECAY_SHIFT, level_format.bits - 1))
+        if now > faded:
+            return now
+        else:
+            return faded
+
+    return level

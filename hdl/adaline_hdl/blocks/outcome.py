@@ -1,0 +1,91 @@
+"""From weighted sums to a sample's result: nets, errors and the decision."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from adaline.design import Design
+from adaline_hdl.blocks import quantizer
+from adaline_hdl.blocks.arithmetic import fitted, note_overflow
+from adaline_hdl.blocks.weighted_sum import fit_all, round_all, weighted_sum
+from adaline_hdl.blocks.weights import constant_weights
+from adaline_hdl.netlist import FLAG, Pipeline, Wire, Words, inline, variable
+
+
+@dataclass(frozen=True)
+class Outcome:
+    nets: Words
+    errors: Words
+    decision: Words
+    last: Words
+    votes: Words | None
+    overflows: Words | None  # whether a net, and whether an error, left its format
+
+    def aligned(self, pipe: Pipeline) -> tuple[int, "Outcome"]:
+        """The stage at which all of it is ready, and all of it at that stage."""
+        names = [field.name for field in fields(self) if field.name != "votes"]
+        stage, parts = pipe.align(*(getattr(self, name) for name in names))
+        return stage, replace(self, **dict(zip(names, parts, strict=True)))
+
+
+def outcome_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last: Words) -> Outcome:
+    """`sums` are the first layer's. Any later layers have constant weights and no multiplier."""
+    q = design.fixed
+    for layer in range(1, len(design.layers)):
+        wide = round_all(pipe, f"rounded_sum_{layer}", sums, q.output.fraction, q.rounding)
+        nets = fit_all(pipe, f"hidden_net_{layer}", wide, q.output, q.overflow)
+        signs = quantizer.signs(pipe, f"hidden_sign_{layer}", nets)
+        weights = constant_weights(pipe.circuit, design, layer)
+        sums = weighted_sum(pipe, f"sum_{layer + 1}", q, weights, signs, design.bias)
+
+    wide = sums
+    if sums.format.fraction != q.output.fraction:
+        wide = round_all(pipe, "rounded_sum", sums, q.output.fraction, q.rounding)
+    nets = fit_all(pipe, "net", wide, q.output, q.overflow)
+    votes = quantizer.votes(pipe, design, nets) if _needs_votes(design) else None
+    per_output = design.nets // design.outputs
+
+    @pipe.stage("error", q.output, (design.outputs, per_output), nets, targets)
+    def errors(output: Any, unit: Any, nets: Words, targets: Words) -> Any:
+        difference = variable(q.output + q.output)
+        difference[:] = _shortfall(design, targets[output], nets[output * per_output + unit])
+        return fitted(difference, q.output, q.overflow)
+
+    def overflowed(kind: Any, wide: Words, nets: Words, targets: Words) -> Any:
+        difference = variable(q.output + q.output)
+        outside = variable(FLAG)
+        outside[:] = False
+        for output in range(design.outputs):
+            for unit in range(per_output):
+                if kind == 0:
+                    note_overflow(wide[output * per_output + unit], q.output, outside)
+                else:
+                    difference[:] = _shortfall(
+                        design, targets[output], nets[output * per_output + unit]
+                    )
+                    note_overflow(difference, q.output, outside)
+        return outside
+
+    overflows = None
+    if design.registers:
+        overflows = pipe.stage("overflows", FLAG, 2, wide, nets, targets)(overflowed)
+    return Outcome(
+        nets, errors, quantizer.decision(pipe, design, nets, votes), last, votes, overflows
+    )
+
+
+def _needs_votes(design: Design) -> bool:
+    return design.rule == "madaline-1" and (design.outputs == 1 or design.learns_on_chip)
+
+
+@inline
+def _shortfall(design: Design, target: Wire, net: Wire) -> Any:
+    """ADALINE measures its error before the quantizer, and the perceptron after it."""
+    if design.rule == "perceptron":
+        answer = variable(net.format)
+        if net < 0:
+            answer[:] = -1 << net.format.fraction
+        else:
+            answer[:] = 1 << net.format.fraction
+        return target - answer
+    else:
+        return target - net

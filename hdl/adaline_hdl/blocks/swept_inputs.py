@@ -1,0 +1,74 @@
+"""A folded core's inputs. One RAM is both its delay line and the record that the update needs."""
+
+from typing import Any
+
+from adaline.formats import Q
+from adaline_hdl.blocks.sweep import Sweep
+from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, variable
+
+
+def swept_inputs(
+    sweep: Sweep, sample: Words, sampling: Any, finish: Any
+) -> tuple[Words | None, Words]:
+    """Each lane's input for the sample before, and for this one."""
+    pipe, design, lanes = sweep.pipe, sweep.design, sweep.design.lanes
+    q, taps, count = design.fixed.input, design.taps, design.signal_inputs
+    # The bias's 1 travels with the other inputs, so it must fit.
+    lane_format = Q(2, q.fraction) if design.bias and q.integer < 2 else q
+    remembers = design.learns_on_chip or taps > 1
+    memories = sweep.memories("input_ram", lane_format, sweep.rows) if remembers else []
+    old = _recall(sweep, memories, sampling, finish) if remembers else None
+    # A delay line moves by one lane: the first takes what the last held a row ago.
+    carried = None
+    if old and taps > 1 and sweep.rows > 1:
+        carried = pipe.copy("carried_input", old.part(lanes - 1)).at_stage(None)
+
+    @pipe.stage("input_word", lane_format, lanes, sweep.row, old if taps > 1 else None)
+    def new(lane: Any, row: Words, old: Words | None) -> Any:
+        index = variable(Unsigned.below(sweep.rows * lanes + 1))
+        index[:] = row[0] * lanes + lane
+        x = variable(lane_format)
+        x[:] = 0
+        if design.bias and index == count:
+            x[:] = 1 << q.fraction
+        elif sweep.rows * lanes == count or index < count:
+            if old is None:
+                x[:] = sample[index]
+            else:
+                if lanes > 1 and lane > 0:
+                    x[:] = old[lane - 1]
+                elif carried:
+                    x[:] = carried[0]
+                for channel in range(sample.count):
+                    if index == channel * taps:
+                        x[:] = sample[channel]
+        return x
+
+    if remembers:
+
+        @Pipeline(pipe.circuit).stage("keeps_inputs", FLAG, 1, sweep.active, sweep.unit)
+        def keeps(_: Any, active: Words, unit: Words | None) -> Any:
+            """Only the last unit's rows may overwrite what the others still need."""
+            return sampling and active[0] and (not unit or unit[0] == sweep.units - 1)
+
+        sweep.write("input_ram", memories, sweep.row, new, keeps)
+    return old, new
+
+
+def _recall(sweep: Sweep, memories: list[Words], sampling: Any, finish: Any) -> Words:
+    """RAM has no reset, so it reads as zero until a sample has filled it."""
+    pipe = sweep.pipe
+    stored = sweep.read("stored_input", memories, sweep.row)
+
+    @Pipeline(pipe.circuit, True).stage("inputs_filled", FLAG, 1)
+    def filled(_: Any) -> Any:
+        return filled[0] or (finish and sampling)
+
+    @pipe.stage("old_input", stored.format, stored.count, stored)
+    def old(lane: Any, stored: Words) -> Any:
+        if filled[0]:
+            return stored[lane]
+        else:
+            return 0
+
+    return old

@@ -1,0 +1,96 @@
+"""The adaptive linear combiner: net = fit(round(Σ c·x))."""
+
+from typing import Any
+
+from adaline.formats import Precision, Q
+from adaline_hdl.blocks.arithmetic import fitted, product, rounded, rounded_format, times_one
+from adaline_hdl.netlist import Pipeline, Wire, Words, inline, variable
+
+
+@inline
+def times_input(factor: Wire, inputs: Words, i: Any, bias: bool) -> Any:
+    """factor·x_i, where the input after the last is the bias's constant 1."""
+    if bias and i == inputs.count:
+        return times_one(factor, inputs.format)
+    else:
+        return product(factor, inputs[i])
+
+
+@inline
+def coefficient(weight: Wire, q: Precision) -> Any:
+    """The weight's top bits."""
+    return rounded(weight, q.coefficient.fraction, "truncate")
+
+
+def weighted_sum(
+    pipe: Pipeline, name: str, q: Precision, weights: Words, inputs: Words, bias: bool
+) -> Words:
+    """Each unit's exact sum, in one stage."""
+    fan_in = inputs.count + bias
+    term_format = q.coefficient * inputs.format
+    sum_format = term_format.sum_of(fan_in)
+
+    @pipe.stage(name, sum_format, weights.count // fan_in, weights.at_stage(None), inputs)
+    def sums(unit: Any, weights: Words, inputs: Words) -> Any:
+        """Weighted sum."""
+        c = variable(q.coefficient)
+        term = variable(term_format)
+        total = variable(sum_format)
+        total[:] = 0
+        for k in range(fan_in):
+            c[:] = coefficient(weights[unit * fan_in + k], q)
+            term[:] = times_input(c, inputs, k, bias)
+            total[:] = total + term
+        return total
+
+    return sums
+
+
+def products(
+    pipe: Pipeline, name: str, factors: Words, inputs: Words, bias: bool, per_unit: bool = False
+) -> Words:
+    """Factors times the inputs, unit by unit: a factor for each input, or one `per_unit`."""
+    fan_in = inputs.count + bias
+    units = factors.count if per_unit else factors.count // fan_in
+
+    @pipe.stage(name, factors.format * inputs.format, (units, fan_in), factors, inputs)
+    def terms(unit: Any, i: Any, factors: Words, inputs: Words) -> Any:
+        return times_input(factors[unit if per_unit else unit * fan_in + i], inputs, i, bias)
+
+    return terms
+
+
+def adder_tree(pipe: Pipeline, name: str, terms: Words, units: int, radix: int = 2) -> Words:
+    """Add up each unit's terms, `radix` at a time. Latency: ⌈log_radix(terms per unit)⌉ stages."""
+    width = terms.count // units
+    if width == 1:
+        return terms
+    groups = -(-width // radix)
+    sum_format = terms.format.sum_of(min(radix, width))
+
+    @pipe.stage(name if groups == 1 else f"{name}_of_{groups}", sum_format, (units, groups), terms)
+    def sums(unit: Any, group: Any, terms: Words) -> Any:
+        total = variable(sum_format)
+        total[:] = terms[unit * width + group * radix]
+        for k in tuple(range(1, radix)):
+            if width % radix == 0 or group * radix + k < width:
+                total[:] = total + terms[unit * width + group * radix + k]
+        return total
+
+    return adder_tree(pipe, name, sums, units, radix)
+
+
+def round_all(pipe: Pipeline, name: str, values: Words, fraction: int, rounding: str) -> Words:
+    @pipe.stage(name, rounded_format(values.format, fraction), values.count, values)
+    def results(i: Any, values: Words) -> Any:
+        return rounded(values[i], fraction, rounding)
+
+    return results
+
+
+def fit_all(pipe: Pipeline, name: str, values: Words, target: Q, overflow: str) -> Words:
+    @pipe.stage(name, target, values.count, values)
+    def results(i: Any, values: Words) -> Any:
+        return fitted(values[i], target, overflow)
+
+    return results

@@ -1,0 +1,113 @@
+"""Weights in registers, for the architectures that read all of them in every clock."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from adaline.design import Design
+from adaline_hdl.blocks.host import Host
+from adaline_hdl.blocks.update import updated
+from adaline_hdl.blocks.weighted_sum import coefficient
+from adaline_hdl.netlist import FLAG, Circuit, Words, inline, variable
+
+
+def starting_words(design: Design, layer: int = 0) -> list[int]:
+    """A layer's weights at reset, unit by unit."""
+    return design.fixed.weight.to_words(design.layer_weights()[layer]).ravel().tolist()
+
+
+@inline
+def _load(registers: Words, words: list[int], dropped: int = 0) -> None:
+    for i in range(registers.count):
+        registers[i].next = 0
+    for k in [k for k, word in enumerate(words) if word]:
+        registers[k].next = words[k] >> dropped
+
+
+def constant_weights(circuit: Circuit, design: Design, layer: int = 0) -> Words:
+    """Registers that only reset ever loads. Synthesis turns them into constants."""
+    q, words = design.fixed, starting_words(design, layer)
+    name = f"coefficient_{layer + 1}" if layer else "coefficient"
+    registers = circuit.words(name, q.coefficient, len(words))
+
+    @circuit.clocked(name)
+    def load() -> None:
+        if circuit.ports.rst:
+            _load(registers, words, q.weight.bits - q.coefficient.bits)
+
+    return registers.at_stage(None)
+
+
+@dataclass(frozen=True)
+class WeightBank:
+    """The weights, and for batches the coefficients that the sums read until a batch ends."""
+
+    circuit: Circuit
+    design: Design
+    weights: Words
+    seen: Words
+
+    @staticmethod
+    def declare(circuit: Circuit, design: Design) -> "WeightBank":
+        q, count = design.fixed, design.nets * design.fan_in
+        weights = circuit.words("weight", q.weight, count, array=True).at_stage(None)
+        seen = circuit.words("coefficient", q.coefficient, count) if design.batched else weights
+        return WeightBank(circuit, design, weights, seen.at_stage(None))
+
+    def learn(
+        self,
+        enable: Any,
+        adapts: Words,
+        last: Words | None,
+        change_of: Callable[..., Any],
+        change_format: Any,
+        host: Host | None,
+    ) -> None:
+        """While `enable`, add `change_of(unit, i)` to the weights of each unit that adapts."""
+        circuit, design, weights, seen = self.circuit, self.design, self.weights, self.seen
+        q, fan_in, words = design.fixed, design.fan_in, starting_words(design)
+
+        @inline
+        def new_weight(unit: Any, i: Any, overflowed: Any) -> Any:
+            change = variable(change_format)
+            change[:] = change_of(unit, i)
+            return updated(design, weights[unit * fan_in + i], change, overflowed)
+
+        @inline
+        def adapt_batch(unit: Any, overflowed: Any) -> None:
+            new = variable(q.weight)
+            for i in range(fan_in):
+                new[:] = weights[unit * fan_in + i]
+                if adapts[unit]:
+                    new[:] = new_weight(unit, i, overflowed)
+                weights[unit * fan_in + i].next = new
+                if last and last[0]:
+                    seen[unit * fan_in + i].next = coefficient(new, q)
+
+        @circuit.clocked("weight")
+        def learn() -> None:
+            """The delta rule."""
+            overflowed = variable(FLAG) if host else None
+            serving = host and host.request and not host.done
+            if circuit.ports.rst or (host and serving and host.restarts):
+                _load(weights, words)
+                if design.batched:
+                    _load(seen, words, q.weight.bits - q.coefficient.bits)
+            else:
+                if enable:
+                    for unit in range(design.nets):
+                        if design.batched:
+                            adapt_batch(unit, overflowed)
+                        elif adapts[unit]:
+                            for i in range(fan_in):
+                                weights[unit * fan_in + i].next = new_weight(unit, i, overflowed)
+                if host and serving and host.writes:
+                    for i in range(weights.count):
+                        if host.index == i:
+                            weights[i].next = host.write_data
+                            if design.batched:
+                                seen[i].next = coefficient(host.write_data, q)
+            if host:
+                host.weight_overflowed.next = overflowed
+                host.done.next = serving and not circuit.ports.rst
+                host.read_data.next = weights[host.index]

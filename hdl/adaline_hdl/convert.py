@@ -1,0 +1,74 @@
+"""A design's core as Verilog or VHDL text. The same design always gives the same bytes."""
+
+import re
+import tempfile
+import textwrap
+import warnings
+from pathlib import Path
+from typing import Any
+
+import myhdl
+
+from adaline.design import Design
+from adaline_hdl.cores import build
+from adaline_hdl.header import header
+from adaline_hdl.names import check_name
+from adaline_hdl.netlist import Circuit
+
+# Shallower memories are cheaper in LUTs.
+_BLOCK_RAM_DEPTH = 33
+
+
+def elaborate(design: Design) -> tuple[Any, dict[str, Any], Circuit]:
+    """The MyHDL instance, its port signals by name, and the circuit with its inner signals."""
+    circuit, _ = build(design)
+    return *circuit.elaborate(), circuit
+
+
+def verilog(design: Design) -> str:
+    circuit, timing = build(design)
+    text = _converted(circuit, design.name, myhdl.toVerilog, no_testbench=True)[".v"]
+    text = re.sub(r"(?m)^always @\((.*, .*)\)(?= begin)", _sorted_sensitivity, text)
+    for memory in circuit.memories:
+        style = ', ram_style = "block"' if memory.count >= _BLOCK_RAM_DEPTH else ""
+        declaration = rf"(?m)^(?=reg .* {memory.name} \[)"
+        text = re.sub(declaration, f"(* no_rw_check{style} *) ", text)
+    return _with_header("//", header(design, timing), text)
+
+
+def vhdl(design: Design) -> str:
+    """VHDL-2008, in one file with its own copy of MyHDL's support package."""
+    circuit, timing = build(design)
+    files = _converted(circuit, design.name, myhdl.toVHDL, std_logic_ports=True)
+    text = re.sub(r"pck_myhdl_\d+", f"{design.name}_support", files["package"] + files[".vhd"])
+    text = re.sub(r"(?m)(?<=: process )\((.*)\)(?= is$)", _sorted_sensitivity, text)
+    return _with_header("--", header(design, timing), text)
+
+
+def _converted(circuit: Circuit, name: str, converter: Any, **settings: bool) -> dict[str, str]:
+    check_name(name, circuit.names())
+    instance, _ = circuit.elaborate()
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        # A core has all its ports whether or not its design needs them.
+        warnings.filterwarnings("ignore", "Port is not used")
+        for setting, value in {"name": name, "directory": folder, **settings}.items():
+            setattr(converter, setting, value)
+        converter.no_myhdl_header = True
+        converter(instance)
+        return {
+            path.suffix if path.stem == name else "package": path.read_text()
+            for path in Path(folder).iterdir()
+        }
+
+
+def _sorted_sensitivity(match: re.Match[str]) -> str:
+    """MyHDL lists a process's inputs in hash order, on one line of any length."""
+    signals = sorted(match[1].split(", "), key=lambda signal: signal.partition("[")[0])
+    wrapped = "\n        ".join(textwrap.wrap(", ".join(signals), 88))
+    return match[0].replace(match[1], wrapped)
+
+
+def _with_header(mark: str, lines: list[str], text: str) -> str:
+    comment = "".join(f"{mark} {line}".rstrip() + "\n" for line in lines)
+    tidy = re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m) +$", "", text))
+    return f"{comment}\n{tidy.strip()}\n"

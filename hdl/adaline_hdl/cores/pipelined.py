@@ -1,0 +1,112 @@
+"""A register after every multiplier and adder: a sample a clock, with updates that arrive late."""
+
+from typing import Any
+
+from adaline.delay import TREE_RADIX, update_delay
+from adaline.design import Design
+from adaline_hdl.blocks import update
+from adaline_hdl.blocks.delay_line import inputs_at
+from adaline_hdl.blocks.handshake import Sample, flow_in_step, receive
+from adaline_hdl.blocks.host import Host
+from adaline_hdl.blocks.normaliser import input_power, normaliser
+from adaline_hdl.blocks.outcome import Outcome, outcome_of
+from adaline_hdl.blocks.registers import Events, registers
+from adaline_hdl.blocks.weighted_sum import adder_tree, coefficient, products
+from adaline_hdl.blocks.weights import WeightBank, constant_weights
+from adaline_hdl.cores.timing import Timing
+from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, all_of
+
+
+def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
+    core = PipelinedCore(circuit, design, host)
+    pipe, sample = core.pipe, core.sample
+    inputs, sums = core.weighted_sums(stage=1)
+    outcome = outcome_of(pipe, design, sums, sample.targets, sample.last)
+    boost = None
+    if design.rule == "nlms" and design.learns_on_chip:
+        power = input_power(pipe, design, inputs, sample.valid)
+        boost = normaliser(pipe, design, power, sample.targets, sample.valid, design.bias)
+    return core.finish(outcome, outcome.errors, boost)
+
+
+class PipelinedCore:
+    """The two ends of the learning loop. `lookahead` puts its correction between them."""
+
+    def __init__(self, circuit: Circuit, design: Design, host: Host | None) -> None:
+        self.design, self.host = design, host
+        self.pipe = Pipeline(circuit, circuit.wire("advance"))
+        self.sample: Sample = receive(circuit, design, host)
+        self.bank = WeightBank.declare(circuit, design) if design.learns_on_chip else None
+        self.learning = self.sample.learns and self._while_valid("learning", self.sample.learns)
+        self.read_stage = 0
+
+    def weighted_sums(self, stage: int) -> tuple[Words, Words]:
+        """The input vector at this stage, where it meets the coefficients, and the sums."""
+        design, pipe, bank = self.design, self.pipe, self.bank
+        self.read_stage = stage
+        inputs = self._inputs_at("line", stage)
+
+        def top_bits(i: Any, weights: Words) -> Any:
+            return coefficient(weights[i], design.fixed)
+
+        if bank is None:
+            seen = constant_weights(pipe.circuit, design)
+        elif design.batched:
+            seen = bank.seen
+        else:
+            # A copy, so that a weight's adder and its multiplier needn't sit side by side.
+            make = pipe.stage("coefficient", design.fixed.coefficient, bank.seen.count, bank.seen)
+            seen = make(top_bits).at_stage(None)
+        terms = products(pipe, "term", seen, inputs, design.bias)
+        return inputs, adder_tree(pipe, "sum", terms, design.nets, TREE_RADIX[design.arch])
+
+    def finish(self, outcome: Outcome, errors: Words, boost: Words | None = None) -> Timing:
+        """Learn from the errors, and send the outcome."""
+        design, pipe, sample = self.design, self.pipe, self.sample
+        result_stage, outcome = outcome.aligned(pipe)
+        valid = pipe.delay(sample.valid, result_stage)
+        update_stage = delay = 0
+        if self.bank and self.learning:
+            update_stage, learning = self._learn(self.bank, self.learning, errors, boost)
+            # One more stage loads the weights, and the next copies them.
+            delay = 0 if design.batched else update_stage + 1 - self.read_stage
+            if self.host:
+                events = Events(
+                    result=all_of(pipe.enable, valid[0]),
+                    update_due=all_of(pipe.enable, self.learning[0]),
+                    update_done=all_of(pipe.enable, learning[0]),
+                )
+                registers(pipe.circuit, design, self.host, outcome, events)
+        assert delay == update_delay(design), f"the model's delay must be {delay}"
+        stages = max(result_stage, update_stage)
+        flow_in_step(pipe, design, outcome, valid, stages)
+        return Timing(result_stage + 2, update_delay=delay, drains=True, tlast_clocks=stages)
+
+    def _learn(
+        self, bank: WeightBank, learning: Words, errors: Words, boost: Words | None
+    ) -> tuple[int, Words]:
+        design, pipe, sample = self.design, self.pipe, self.sample
+        gains = update.gains(pipe, design, errors, sample.shrink, boost)
+        assert gains.stage is not None
+        directions = update.directions(pipe, design, self._inputs_at("late_line", gains.stage))
+        exact = products(pipe, "exact_change", gains, directions, design.bias, per_unit=True)
+        changes = update.changes(pipe, design, exact)
+        last = self._while_valid("ending", sample.last) if design.batched else None
+        stage, (changes, learning, last) = pipe.align(changes, learning, last)
+
+        def change_of(unit: Any, i: Any) -> Any:
+            return changes[unit * design.fan_in + i]
+
+        bank.learn(pipe.enable, learning, last, change_of, changes.format, self.host)
+        return stage, learning
+
+    def _inputs_at(self, name: str, stage: int) -> Words:
+        sample = self.sample
+        return inputs_at(self.pipe, name, sample.inputs, sample.valid, self.design.taps, stage)
+
+    def _while_valid(self, name: str, flag: Words) -> Words:
+        @Pipeline(self.pipe.circuit).stage(name, FLAG, 1, self.sample.valid, flag)
+        def both(_: Any, valid: Words, flag: Words) -> Any:
+            return valid[0] and flag[0]
+
+        return both

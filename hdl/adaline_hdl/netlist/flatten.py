@@ -1,0 +1,207 @@
+"""Rewrites a process as plain MyHDL source, with parameters settled and `@inline` calls expanded.
+
+An `if` on a Python value keeps one arm. A `for` over a `range` stays a loop, and over anything
+else is unrolled. `name = value` only names the value; `.next` and `[:]` assign, as in MyHDL.
+
+MyHDL exports wrong HDL in silence unless processes keep to these rules:
+
+1. Arithmetic takes signed operands only. Copy bits and slices into a signed variable first.
+2. Each sum or product goes into a variable that is wide enough for it.
+3. Only signals and variables are shifted or compared, never expressions.
+4. Constants of 2**30 or more are only ever assigned. Negation is `0 - x`.
+"""
+
+import ast
+import functools
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import CodeType
+from typing import Any
+
+from adaline.formats import Q
+from adaline_hdl.netlist.wires import FLAG, Format, Unsigned, Wire
+
+Function = Callable[..., Any]
+Scope = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Call:
+    function: Function
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class _Variable:
+    format: Format
+
+
+def inline(function: Function) -> Function:
+    """Mark a function whose body replaces each call, which must be a whole statement or value."""
+    return functools.wraps(function)(lambda *arguments: _Call(function, arguments))
+
+
+def variable(format: Format) -> Any:
+    """Declare a variable of the process. It is zero at the start of each activation."""
+    return _Variable(format)
+
+
+def initial_value(format: Format) -> str:
+    """MyHDL source for a zero of this format."""
+    if isinstance(format, Q):
+        return f"intbv(0, min={-1 << (format.bits - 1)}, max={1 << (format.bits - 1)})"
+    if isinstance(format, Unsigned):
+        return f"intbv(0, min=0, max={1 << format.bits})"
+    return "False" if format is FLAG else "int(0)"
+
+
+def flatten(process: Function) -> list[str]:
+    """The lines of the process's body."""
+    flattener = _Flattener()
+    body = flattener.expand(_Call(process, ()), target=None)
+    declared = [f"{name} = {initial_value(kind)}" for name, kind in flattener.variables.items()]
+    return declared + body
+
+
+class _Flattener:
+    def __init__(self) -> None:
+        self.variables: dict[str, Format] = {}
+        self.live_names: list[str] = []
+
+    def expand(self, call: _Call, target: str | None) -> list[str]:
+        """Inline a call, with each `return` assigning to the target."""
+        function = call.function
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        scope = {**function.__globals__, "_join": _join, "_negate": _negate}
+        scope |= {name: cell.cell_contents for name, cell in cells}
+        arguments = inspect.signature(function).bind(*call.arguments)
+        arguments.apply_defaults()
+        outer_names = len(self.live_names)
+        lines = self.block(_body(function.__code__), scope | arguments.arguments, target)
+        del self.live_names[outer_names:]
+        return lines
+
+    def block(self, statements: list[ast.stmt], scope: Scope, target: str | None) -> list[str]:
+        return [line for node in statements for line in self.statement(node, scope, target)]
+
+    def statement(self, node: ast.stmt, scope: Scope, target: str | None) -> list[str]:
+        match node:
+            case ast.Expr(ast.Constant()):
+                return []
+            case ast.Expr(call):
+                return self.expand(_evaluate(call, scope), target=None)
+            case ast.Return(ast.expr() as value) if target:
+                return self.assign(target, _evaluate(value, scope))
+            case ast.Assign([ast.Name(name)], value):
+                result = _evaluate(value, scope)
+                scope[name] = self.declare(name, result) if type(result) is _Variable else result
+                return []
+            case ast.Assign([ast.Subscript(whole, ast.Slice(None, None))], value):
+                wire = _evaluate(whole, scope)
+                text = str(wire) if wire.format in (FLAG, int) else f"{wire}[:]"
+                return self.assign(text, _evaluate(value, scope))
+            case ast.Assign([place], value):
+                return self.assign(str(_evaluate(place, scope)), _evaluate(value, scope))
+            case ast.If():
+                return self.branch(node, scope, target)
+            case ast.For(ast.Name(name)):
+                return self.loop(name, node, scope, target)
+        raise SyntaxError(f"not allowed in a process: {ast.unparse(node)}")
+
+    def assign(self, target: str, value: Any) -> list[str]:
+        return self.expand(value, target) if type(value) is _Call else [f"{target} = {value}"]
+
+    def declare(self, name: str, declaration: _Variable) -> Wire:
+        """Calls that have returned leave their variables free for use again."""
+        kind = declaration.format
+        name = self.claim(f"v_{name}", lambda name: self.variables.get(name, kind) == kind)
+        self.variables[name] = kind
+        return Wire(name, kind)
+
+    def claim(self, stem: str, suits: Callable[[str], bool]) -> str:
+        name, copies = stem, 1
+        while name in self.live_names or not suits(name):
+            copies += 1
+            name = f"{stem}{copies}"
+        self.live_names.append(name)
+        return name
+
+    def branch(self, node: ast.If, scope: Scope, target: str | None) -> list[str]:
+        test = _evaluate(node.test, scope)
+        if not isinstance(test, Wire):
+            return self.block(node.body if test else node.orelse, scope, target)
+        taken = self.block(node.body, scope, target)
+        other = self.block(node.orelse, scope, target)
+        if not taken and not other:
+            return []
+        lines = [f"if {test}:", *_indented(taken)]
+        heads = [line for line in other if not line.startswith((" ", "elif ", "else:"))]
+        if len(heads) == 1 and heads[0].startswith("if "):
+            return [*lines, f"el{other[0]}", *other[1:]]
+        return [*lines, "else:", *_indented(other)] if other else lines
+
+    def loop(self, name: str, node: ast.For, scope: Scope, target: str | None) -> list[str]:
+        values = _evaluate(node.iter, scope)
+        if isinstance(values, range) and len(values) > 1:
+            counter = self.claim(name, lambda _: True)
+            scope[name] = Wire(counter, int)
+            body = self.block(node.body, scope, target)
+            self.live_names.remove(counter)
+            return [f"for {counter} in {values}:", *_indented(body)] if body else []
+        lines = []
+        for scope[name] in values:
+            lines += self.block(node.body, scope, target)
+        return lines
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines or ["pass"]]
+
+
+@functools.cache
+def _body(code: CodeType) -> list[ast.stmt]:
+    definition = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
+    assert isinstance(definition, ast.FunctionDef)
+    return definition.body
+
+
+class _LogicAsCalls(ast.NodeTransformer):
+    """Python can't overload `and`, `or` and `not`."""
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        operands = ", ".join(f"lambda: ({ast.unparse(self.visit(each))})" for each in node.values)
+        word = "and" if isinstance(node.op, ast.And) else "or"
+        return ast.parse(f"_join({word!r}, {operands})", mode="eval").body
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        if not isinstance(node.op, ast.Not):
+            return self.generic_visit(node)
+        return ast.parse(f"_negate({ast.unparse(self.visit(node.operand))})", mode="eval").body
+
+
+@functools.cache
+def _compiled(node: ast.expr) -> CodeType:
+    as_read = ast.parse(ast.unparse(node), mode="eval")
+    return compile(ast.unparse(_LogicAsCalls().visit(as_read)), "<process>", "eval")
+
+
+def _evaluate(node: ast.expr, scope: Scope) -> Any:
+    return eval(_compiled(node), scope)
+
+
+def _join(word: str, *operands: Callable[[], Any]) -> Any:
+    decisive = word == "or"
+    wires = []
+    for operand in operands:
+        value = operand()
+        if isinstance(value, Wire):
+            wires.append(str(value))
+        elif bool(value) == decisive:
+            return decisive
+    return Wire(f"({f' {word} '.join(wires)})", FLAG) if wires else not decisive
+
+
+def _negate(value: Any) -> Any:
+    return Wire(f"(not {value})", FLAG) if isinstance(value, Wire) else not value
