@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.layer import Layer
+from adaline.lookahead import LookaheadLayer
 from adaline.stream import Results, Stream
 from adaline.tally import Tallies, new_counts, read_counts
 
@@ -21,7 +22,8 @@ class Learner:
     def __init__(self, design: Design, tally: bool = False) -> None:
         self.design = design
         self._counts = new_counts() if tally and design.precision else None
-        self._layers = [Layer(design, index, self._counts) for index in range(len(design.layers))]
+        kind = LookaheadLayer if design.arch == "lookahead" else Layer
+        self._layers = [kind(design, index, self._counts) for index in range(len(design.layers))]
         if design.weights:
             self.load(design.layer_weights())
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from adaline.errors import InputError
 from adaline.formats import SIGN, Q, split_step
+from adaline.lookahead_form import largest_intermediate
 
 if TYPE_CHECKING:
     from adaline.design import Design
@@ -94,6 +95,8 @@ def check_widths(design: "Design") -> None:
 
     if design.frozen:
         return
+    if design.arch == "lookahead":
+        _require(largest_intermediate(design), "the look-ahead correction", "output bits")
     if design.rule == "madaline-2":
         _require(3 * largest_power(design), "Rule II's normaliser", "inputs")
     gain, change = largest_gain(design), largest_update(design)

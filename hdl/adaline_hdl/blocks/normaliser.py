@@ -88,8 +88,8 @@ def _level(
         square = variable(square_format)
         largest = variable(square_format)
         largest[:] = 0
-        for output in range(targets.count):
-            square[:] = targets[output] * targets[output]
+        for j in range(targets.count):
+            square[:] = targets[j] * targets[j]
             if targets.count == 1 or square > largest:
                 largest[:] = square
         weighted = largest.scaled(weight)

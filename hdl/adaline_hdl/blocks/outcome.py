@@ -37,31 +37,27 @@ def outcome_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last
         weights = constant_weights(pipe.circuit, design, layer)
         sums = weighted_sum(pipe, f"sum_{layer + 1}", q, weights, signs, design.bias)
 
-    wide = sums
-    if sums.format.fraction != q.output.fraction:
-        wide = round_all(pipe, "rounded_sum", sums, q.output.fraction, q.rounding)
+    wide = round_all(pipe, "rounded_sum", sums, q.output.fraction, q.rounding)
     nets = fit_all(pipe, "net", wide, q.output, q.overflow)
-    votes = quantizer.votes(pipe, design, nets) if _needs_votes(design) else None
+    votes = quantizer.votes(pipe, design, nets) if design.rule == "madaline-1" else None
     per_output = design.nets // design.outputs
 
     @pipe.stage("error", q.output, (design.outputs, per_output), nets, targets)
-    def errors(output: Any, unit: Any, nets: Words, targets: Words) -> Any:
+    def errors(j: Any, unit: Any, nets: Words, targets: Words) -> Any:
         difference = variable(q.output + q.output)
-        difference[:] = _shortfall(design, targets[output], nets[output * per_output + unit])
+        difference[:] = _shortfall(design, targets[j], nets[j * per_output + unit])
         return fitted(difference, q.output, q.overflow)
 
     def overflowed(kind: Any, wide: Words, nets: Words, targets: Words) -> Any:
         difference = variable(q.output + q.output)
         outside = variable(FLAG)
         outside[:] = False
-        for output in range(design.outputs):
+        for j in range(design.outputs):
             for unit in range(per_output):
                 if kind == 0:
-                    note_overflow(wide[output * per_output + unit], q.output, outside)
+                    note_overflow(wide[j * per_output + unit], q.output, outside)
                 else:
-                    difference[:] = _shortfall(
-                        design, targets[output], nets[output * per_output + unit]
-                    )
+                    difference[:] = _shortfall(design, targets[j], nets[j * per_output + unit])
                     note_overflow(difference, q.output, outside)
         return outside
 
@@ -71,10 +67,6 @@ def outcome_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last
     return Outcome(
         nets, errors, quantizer.decision(pipe, design, nets, votes), last, votes, overflows
     )
-
-
-def _needs_votes(design: Design) -> bool:
-    return design.rule == "madaline-1" and (design.outputs == 1 or design.learns_on_chip)
 
 
 @inline

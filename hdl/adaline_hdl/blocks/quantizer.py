@@ -30,12 +30,12 @@ def votes(pipe: Pipeline, design: Design, nets: Words) -> Words:
     voters = design.units[0]
 
     @pipe.stage("vote", BIPOLAR, design.outputs, nets)
-    def outcomes(output: Any, nets: Words) -> Any:
+    def outcomes(j: Any, nets: Words) -> Any:
         """+1 when enough units are."""
         margin = variable(Q(voters.bit_length() + 1, 0))
         margin[:] = -design.votes_needed
         for k in range(voters):
-            if not nets[output * voters + k] < 0:
+            if not nets[j * voters + k] < 0:
                 margin[:] = margin + 1
         return sign(margin)
 
@@ -46,7 +46,7 @@ def deciding_nets(pipe: Pipeline, design: Design, nets: Words) -> Words:
     voters = design.units[0]
 
     @pipe.stage("deciding_net", nets.format, design.outputs, nets)
-    def scores(output: Any, nets: Words) -> Any:
+    def scores(j: Any, nets: Words) -> Any:
         """The net that tips each vote: fewer are above it than the vote needs, and it is least."""
         above = variable(Q(voters.bit_length() + 1, 0))
         score = variable(nets.format)
@@ -54,10 +54,10 @@ def deciding_nets(pipe: Pipeline, design: Design, nets: Words) -> Words:
         for k in range(voters):
             above[:] = 0
             for rival in range(voters):
-                if nets[output * voters + rival] > nets[output * voters + k]:
+                if nets[j * voters + rival] > nets[j * voters + k]:
                     above[:] = above + 1
-            if above < design.votes_needed and nets[output * voters + k] < score:
-                score[:] = nets[output * voters + k]
+            if above < design.votes_needed and nets[j * voters + k] < score:
+                score[:] = nets[j * voters + k]
         return score
 
     return scores

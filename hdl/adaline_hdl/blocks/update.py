@@ -148,19 +148,17 @@ def _nearest_wrong_units(
     voters = design.units[0]
 
     @pipe.stage("adapts", FLAG, (design.outputs, voters), nets, votes, targets, learns)
-    def adapts(
-        output: Any, unit: Any, nets: Words, votes: Words, targets: Words, learns: Words
-    ) -> Any:
+    def adapts(j: Any, unit: Any, nets: Words, votes: Words, targets: Words, learns: Words) -> Any:
         """In a wrong vote, the wrong unit whose net is nearest zero."""
-        net = nets[output * voters + unit]
-        wants_plus = not targets[output] < 0
+        net = nets[j * voters + unit]
+        wants_plus = not targets[j] < 0
         chosen = variable(FLAG)
         if wants_plus:
-            chosen[:] = learns[0] and votes[output] < 0 and net < 0
+            chosen[:] = learns[0] and votes[j] < 0 and net < 0
         else:
-            chosen[:] = learns[0] and not votes[output] < 0 and not net < 0
+            chosen[:] = learns[0] and not votes[j] < 0 and not net < 0
         for k in range(voters):
-            rival = nets[output * voters + k]
+            rival = nets[j * voters + k]
             if wants_plus:
                 if rival < 0 and (rival > net or (rival == net and k < unit)):
                     chosen[:] = False

@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+import re
 from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -11,6 +12,7 @@ from adaline_hdl.netlist.wires import FLAG, Format, Unsigned, Wire, Words
 from adaline_hdl.ports import Port
 
 _SOURCE_NAME = "<adaline core>"
+_DRIVEN = re.compile(r"(?m)^ *(\w+).*\.next = ")
 
 
 class Circuit:
@@ -36,7 +38,7 @@ class Circuit:
         return self.words(name, format)[0]
 
     def memory(self, name: str, format: Format, depth: int) -> Words:
-        """An array meant for RAM: no reset, and never a read that counts on a same-clock write."""
+        """An array meant for RAM: no reset, and no word that is used is read as it is written."""
         self.memories.append(self.words(name, format, depth, array=True))
         return self.memories[-1]
 
@@ -71,12 +73,26 @@ class Circuit:
             many = f"[{signal} for _ in range({words.count})]"
             lines.append(f"{name} = {many if words.is_array else signal}")
         lines += ["@block", f"def core({', '.join(self._ports)}):"]
-        for label, (decorator, process) in self._processes.items():
+        bodies = self._needed_bodies()
+        for label, body in bodies.items():
+            decorator, process = self._processes[label]
             lines += [f"    @{decorator}", f"    def {label}():"]
             if summary := inspect.getdoc(process):
                 lines.append(f"        {summary!r}")
-            lines += [f"        {line}" for line in flatten(process)]
-        return "\n".join([*lines, f"    return {', '.join(self._processes)}\n"])
+            lines += [f"        {line}" for line in body]
+        return "\n".join([*lines, f"    return {', '.join(bodies)}\n"])
+
+    def _needed_bodies(self) -> dict[str, list[str]]:
+        """Each process that an output depends on. What a design doesn't use is left out."""
+        bodies = {label: flatten(process) for label, (_, process) in self._processes.items()}
+        texts = {label: "\n".join(body) for label, body in bodies.items()}
+        drivers = {name: label for label, text in texts.items() for name in _DRIVEN.findall(text)}
+        needed: set[str] = set()
+        wanted = set(self._ports)
+        while fresh := {drivers[name] for name in wanted if name in drivers} - needed:
+            needed |= fresh
+            wanted = {name for label in fresh for name in re.findall(r"\w+", texts[label])}
+        return {label: body for label, body in bodies.items() if label in needed}
 
     def elaborate(self) -> tuple[Any, dict[str, Any]]:
         """A MyHDL instance of the core, and its port signals by name."""
