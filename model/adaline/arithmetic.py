@@ -1,6 +1,7 @@
 """Rounding, overflow and scaling, for kernels. Given floats, each step is exact or left out."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -101,12 +102,12 @@ def doubled(value: Number, places: int) -> Number:
     return value << places if places >= 0 else value >> -places
 
 
-@in_float(lambda value: 1.0 if value > 0 else -1.0 if value < 0 else 0.0)
+@in_float(lambda value: math.copysign(1.0 if value else 0.0, value))
 def sgn(value: Number) -> Number:
     return min(max(value, -1), 1)
 
 
-@in_float(lambda factor, shift, places: Rate(factor / (1 << places), 0))
+@in_float(lambda factor, shift, places: Rate(factor / (1 << places) if places else factor, 0))
 def shrunk(factor: Number, shift: int, places: int) -> Rate:
     return Rate(factor, shift + places)
 

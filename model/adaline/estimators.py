@@ -201,7 +201,7 @@ class AdalineRegressor(RegressorMixin, _Estimator):
 
 
 class Madaline(_Classifier):
-    """Several ADALINEs. One count of `units` votes and learns by Rule I; several, as layers, by II."""
+    """One count of `units` is a vote, trained by Rule I. Several are layers, for Rule II."""
 
     def __init__(
         self,

@@ -1,5 +1,6 @@
 """`AdaptiveFilter`: a learner behind a delay line, fed real values piece by piece."""
 
+import copy
 import math
 import warnings
 from typing import Any
@@ -17,21 +18,19 @@ from adaline.errors import InputError
 from adaline.formats import Precision, parse_step
 from adaline.learner import Learner
 from adaline.options import Options, blank_design
+from adaline.passes import energy, quantise
 from adaline.scaling import (
     Reals,
-    as_reals,
-    as_stream,
-    count_clipped,
     scaled_inputs,
     scaled_targets,
     user_errors,
     user_outputs,
     user_weights,
 )
-from adaline.scoring import energy
-from adaline.stream import LAST
+from adaline.stream import LAST, Stream
 
-_BLOCK_VALUES = 1 << 15  # converted to words and back while they are in cache
+_BLOCK_VALUES = 1 << 16  # turned into words at a time, so that they stay in cache
+_LONG = 1 << 19  # values; checking more takes longer than copying the learner
 
 
 class AdaptiveFilter:
@@ -97,18 +96,32 @@ class AdaptiveFilter:
         those where it is true. `last` is the core's TLAST: it applies a batch or delayed updates.
         """
         design = self._start
-        if not np.size(x) and not np.size(d):
+        if _is_empty(x) and _is_empty(d):
             return np.zeros(0), np.zeros(0)
-        inputs = scaled_inputs(design, real_columns(x, "x"))
-        targets = scaled_targets(design, real_columns(d, "d"))
-        control = self._control(inputs, targets, freeze, last)
+        # A long x is checked on its way through, which saves a pass. So keep a way back.
+        unchecked = isinstance(x, np.ndarray) and x.dtype == float and x.size > _LONG and x.ndim < 3
+        before = copy.deepcopy(self._learner) if unchecked else self._learner
+        values = np.reshape(x, (np.shape(x)[0], -1)) if unchecked else real_columns(x, "x")
+        wanted = real_columns(d, "d")
+        control = self._control(values, wanted, freeze, last)
+        inputs, targets = scaled_inputs(design, values), scaled_targets(design, wanted)
         if design.precision is None:
-            nets, errors = self._learner.nets_and_errors(
-                as_stream(design, inputs, targets, control)
-            )
-            self._watch(inputs, targets, errors)
+            nets, errors = self._learner.nets_and_errors(Stream(inputs, targets, control))
+            error_energy, clipped = energy(errors), 0
         else:
-            nets, errors = self._in_words(inputs, targets, control)
+            nets, errors, clipped = self._in_words(inputs, targets, control)
+            error_energy = 0.0
+        if clipped or not math.isfinite(error_energy):
+            after, self._learner = self._learner, before
+            real_columns(x, "x")
+            self._learner = after
+
+        if design.precision is None:
+            self._watch(inputs, targets, error_energy)
+        elif clipped:
+            q = design.precision
+            message = f"values beyond {q.input} (x) or {q.output} (d) were clipped: scale them down"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
         self._samples += len(control)
         return user_outputs(design, nets)[:, 0], user_errors(design, errors)[:, 0]
 
@@ -136,25 +149,27 @@ class AdaptiveFilter:
             control[-1] |= LAST
         return control
 
-    def _in_words(self, inputs: Reals, targets: Reals, control: NDArray[np.uint8]) -> Reals:
-        design, q = self._start, self._start.fixed
-        results, size = np.empty((2, *targets.shape)), max(_BLOCK_VALUES // design.inputs, 1)
-        clipped = 0
+    def _in_words(
+        self, inputs: Reals, targets: Reals, control: NDArray[np.uint8]
+    ) -> tuple[Reals, Reals, int]:
+        """Nets, errors, and how many values were clipped."""
+        q, size = self._start.fixed, max(_BLOCK_VALUES // self._start.inputs, 1)
+        results, clipped = np.empty((2, *targets.shape)), 0
         for start in range(0, len(control), size):
             part = slice(start, start + size)
-            clipped += count_clipped(q.input, inputs[part]) + count_clipped(q.output, targets[part])
-            stream = as_stream(design, inputs[part], targets[part], control[part])
-            for reals, words in zip(results, self._learner.nets_and_errors(stream), strict=True):
-                reals[part] = as_reals(design, words)
-        if clipped:
-            message = f"values beyond {q.input} (x) or {q.output} (d) were clipped: scale them down"
-            warnings.warn(message, RuntimeWarning, stacklevel=3)
-        return results
+            x, x_clipped = quantise(q.input, inputs[part])
+            d, d_clipped = quantise(q.output, targets[part])
+            clipped += x_clipped + d_clipped
+            results[0, part], results[1, part] = self._learner.nets_and_errors(
+                Stream(x, d, control[part])
+            )
+        results *= q.output.lsb
+        return results[0], results[1], clipped
 
-    def _watch(self, inputs: Reals, targets: Reals, errors: Reals) -> None:
+    def _watch(self, inputs: Reals, targets: Reals, error_energy: float) -> None:
         """Stop a float filter that has run away. Words saturate, as they do in the core."""
         design = self._start
-        self._error_energy += energy(errors)
+        self._error_energy += error_energy
         self._idle_energy += energy(targets)
         if self._start_gain:
             self._idle_energy += self._start_gain * (energy(inputs) + design.bias * len(inputs))
@@ -169,3 +184,7 @@ class AdaptiveFilter:
         )
         if unstable or not math.isfinite(self._error_energy):
             raise steps.divergence(design, levels)
+
+
+def _is_empty(values: Any) -> bool:
+    return not (values.size if hasattr(values, "size") else np.isscalar(values) or len(values))

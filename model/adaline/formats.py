@@ -79,11 +79,12 @@ class Q:
         reals = np.asarray(values, dtype=np.float64)
         if self.bipolar:
             return np.where(reals > 0, 1, -1)
-        clipped = np.clip(reals, self.min_word * self.lsb, self.max_word * self.lsb)
-        return np.rint(clipped / self.lsb).astype(np.int64)
+        words = np.asarray(reals.clip(self.min_word * self.lsb, self.max_word * self.lsb))
+        words *= 2.0**self.fraction
+        return np.rint(words, out=words).astype(np.int64)
 
     def to_reals(self, words: ArrayLike) -> NDArray[np.float64]:
-        return np.asarray(words) * self.lsb
+        return np.asarray(words).astype(np.float64) * self.lsb
 
 
 BIPOLAR = Q(2, 0, bipolar=True)

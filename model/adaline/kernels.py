@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.arithmetic import Rate, normalised, sgn
+from adaline.arithmetic import Rate, sgn
 from adaline.compiling import kernel
 from adaline.rules import (
     Arithmetic,
@@ -18,17 +18,18 @@ from adaline.rules import (
     adapt,
     error_of,
     least_disturbed,
-    nlms_norm,
+    nlms_rate,
     power_of,
     rate_for,
     weighted_sum,
 )
 from adaline.stream import FREEZE, LAST
 from adaline.tally import Counts
+from adaline.vectors import dot, plus_scaled, tuple_at, window
 
 
 @kernel
-def plain_lms(
+def one_unit(
     line: Vector,
     stride: int,
     targets: Vector,
@@ -36,17 +37,57 @@ def plain_lms(
     nets: Vector,
     errors: Vector,
     w: Vector,
+    level: Vector,
     q: Arithmetic,
+    rule: Rule,
 ) -> None:
-    """One ADALINE that learns online by the delta rule."""
+    """One ADALINE that learns from its net, each update before the next sample."""
     width = len(w) - q.bias
     for n in range(len(control)):
-        x = line[n * stride : n * stride + width]
+        x = window(line, n * stride, width)
+        rate = rate_for(control[n], q)
+        if rule.normalise:
+            rate = nlms_rate(rate, power_of(x, q), window(targets, n, 1), level, rule)
         net = weighted_sum(w, x, q, None)
         error = error_of(targets[n], net, q, None)
-        if not control[n] & FREEZE:
-            adapt(w, x, error, rate_for(control[n], q), q, False, 0, None)
         nets[n], errors[n] = net, error
+        if control[n] & FREEZE:
+            continue
+        if rule.sign_error or rule.sign_data or rule.leak:
+            teaching = sgn(error) if rule.sign_error else error
+            adapt(w, x, teaching, rate, q, rule.sign_data, rule.leak, None)
+        else:  # the same, in a copy that is compiled without those choices
+            adapt(w, x, error, rate, q, False, 0, None)
+
+
+@kernel
+def short_filter(
+    line: Vector,
+    stride: int,
+    targets: Vector,
+    control: NDArray[np.uint8],
+    nets: Vector,
+    errors: Vector,
+    w: tuple[float, ...],
+    level: Vector,
+    q: Arithmetic,
+    rule: Rule,
+) -> tuple[float, ...]:
+    """`one_unit` for float LMS and NLMS with no bias or leak, compiled for one number of weights.
+
+    A short filter mostly waits for its weights to pass through memory. Here they never do.
+    """
+    for n in range(len(control)):
+        x = tuple_at(line, n * stride, w)
+        rate = rate_for(control[n], q)
+        if rule.normalise:
+            rate = nlms_rate(rate, dot(x, x), window(targets, n, 1), level, rule)
+        net = dot(w, x)
+        error = targets[n] - net
+        step = 0.0 if control[n] & FREEZE else rate.factor
+        w = plus_scaled(w, step * error, x)
+        nets[n], errors[n] = net, error
+    return w
 
 
 class Memory(NamedTuple):
@@ -76,21 +117,20 @@ def any_rule(
     counts: Counts,
 ) -> None:
     """A layer of ADALINEs under any rule, online, delayed or in batches."""
-    weights, seen, levels, position, queued_errors, learners, factors, shifts = memory
+    weights, seen, level, position, queued_errors, learners, factors, shifts = memory
     units, width = len(weights), weights.shape[1] - q.bias
     ring, voters = len(factors) - 1, max(rule.voters, 1)
-    level, slot, waiting = levels[0], position[0], position[1]
+    slot, waiting = position[0], position[1]
 
     for n in range(len(control)):
         start = (n + rule.delay) * stride
-        x = line[start : start + width]
+        x = window(line, start, width)
         learns = rule.learns and not control[n] & FREEZE
         slot = (slot + 1) & ring
 
         rate = rate_for(control[n], q)
         if rule.normalise:
-            norm, level = nlms_norm(power_of(x, q), targets[n], level, rule)
-            rate = normalised(norm, rate)
+            rate = nlms_rate(rate, power_of(x, q), targets[n], level, rule)
         factors[slot], shifts[slot] = rate
 
         for output in range(targets.shape[1]):
@@ -112,7 +152,7 @@ def any_rule(
         while waiting > (0 if control[n] & LAST else rule.delay):
             waiting -= 1
             due = (slot - waiting) & ring
-            x = line[start - waiting * stride : start - waiting * stride + width]
+            x = window(line, start - waiting * stride, width)
             for unit in range(units):
                 if learners[due, unit]:
                     error, rate = queued_errors[due, unit], Rate(factors[due], shifts[due])
@@ -123,4 +163,4 @@ def any_rule(
                 for i in range(weights.shape[1]):
                     seen[unit, i] = weights[unit, i]
 
-    levels[0], position[0], position[1] = level, slot, waiting
+    position[0], position[1] = slot, waiting

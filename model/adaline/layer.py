@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from adaline.constants import arithmetic_of, rule_of
 from adaline.design import Design
-from adaline.kernels import Memory, any_rule, plain_lms
+from adaline.kernels import Memory, any_rule, one_unit, short_filter
 from adaline.rules import Vector
 from adaline.tally import Counts
 
 _COPY_UP_TO = 4096  # input values; a longer stream is read where it lies
+_SHORT_FILTER = 24  # weights that fit in the registers
+_CACHE_LINE = 64  # bytes
 
 
 class Layer:
@@ -23,12 +25,10 @@ class Layer:
         self.taps = 1 if index else max(design.taps, 1)
         self.channels = (fan_in - design.bias) // self.taps
         self.history = np.zeros((self.taps - 1 + self.rule.delay, self.channels), dtype)
-        self.plain = (
-            design.rule == "lms"
-            and units == 1
-            and counts is None
-            and not (design.frozen or design.leak or design.batched or self.rule.delay)
-        )
+        unusual = design.learns_from_signs or design.frozen or design.batched or self.rule.delay
+        self.single = units == 1 and counts is None and not unusual
+        plain = design.rule in ("lms", "nlms") and not (design.bias or design.leak)
+        self.short = self.single and plain and dtype is np.float64 and fan_in <= _SHORT_FILTER
         self.variant = dtype.__name__ + ("" if counts is None else "_tallied")
 
         # Where each of the design's weights sits in a slice of the line.
@@ -36,10 +36,10 @@ class Layer:
         self.order = np.append(places, np.arange(places.size, fan_in))
 
         ring = 1 << self.rule.delay.bit_length()
-        weights = np.zeros((units, fan_in), dtype)
+        weights = _aligned(np.zeros((units, fan_in), dtype))
         self.memory = Memory(
             weights=weights,
-            seen=weights.copy() if design.batched else weights,
+            seen=_aligned(weights) if design.batched else weights,
             level=np.zeros(1, dtype),
             position=np.zeros(2, np.int64),
             queued_errors=np.zeros((ring, units), dtype),
@@ -51,7 +51,7 @@ class Layer:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib and Dask may hand arrays over read-only, and one array as two.
         vars(self).update(state)
-        memory = Memory(*(np.array(array) for array in self.memory))
+        memory = Memory(*map(_aligned, self.memory))
         self.memory = memory if self.rule.batched else memory._replace(seen=memory.weights)
 
     @property
@@ -84,9 +84,33 @@ class Layer:
         self, line: Vector, targets: Vector, control: Vector, nets: Vector, errors: Vector
     ) -> None:
         flat, memory, q = line.ravel(), self.memory, self.arithmetic
-        if self.plain:
-            columns = targets.ravel(), control, nets.ravel(), errors.ravel()
-            plain_lms(self.variant)(flat, self.channels, *columns, memory.weights[0], q)
+        if not self.single:
+            loop = any_rule(self.variant)
+            loop(
+                flat,
+                self.channels,
+                targets,
+                control,
+                nets,
+                errors,
+                memory,
+                q,
+                self.rule,
+                self.counts,
+            )
+            return
+        samples = flat, self.channels, targets.ravel(), control, nets.ravel(), errors.ravel()
+        w, rest = memory.weights[0], (memory.level, q, self.rule)
+        if self.short:
+            w[:] = short_filter(str(len(w)))(*samples, tuple(w.tolist()), *rest)
         else:
-            columns = targets, control, nets, errors
-            any_rule(self.variant)(flat, self.channels, *columns, memory, q, self.rule, self.counts)
+            one_unit(self.variant)(*samples, w, *rest)
+
+
+def _aligned(array: Vector) -> Vector:
+    """A copy that starts on a cache line, so that no vector load or store straddles two."""
+    space = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    start = -space.ctypes.data % _CACHE_LINE
+    copy = space[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy

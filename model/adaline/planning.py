@@ -13,6 +13,7 @@ from adaline.design import MAX_SHRINK_BITS, Design, Recipe, with_weights
 from adaline.errors import InputError
 from adaline.formats import Precision, rounded_step, step_text
 from adaline.options import Options
+from adaline.passes import peak
 from adaline.probing import best_step, signal_peaks
 from adaline.rule_two import RESTART_EPOCHS
 from adaline.training import Training, train
@@ -104,8 +105,10 @@ class _Planner:
         if design.learns_from_signs and not table.classes:
             raise InputError(f"{design.rule} learns classes, and {table.target!r} holds none")
         for values in table.inputs, table.targets:
-            if (peak := max(values.max(), -values.min())) > 1e100:
-                raise InputError(f"the table holds {peak:.3g}, too large to square: scale it down")
+            if peak(values) > 1e100:
+                raise InputError(
+                    f"the table holds {peak(values):.3g}, too large to square: scale it down"
+                )
 
         enough = len(table) >= HOLDOUT_FROM_ROWS
         reason = "to score on unseen rows" if enough else "too few rows to spare any"

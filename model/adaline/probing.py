@@ -9,7 +9,8 @@ from adaline import steps
 from adaline.course import SignalCourse
 from adaline.design import Design
 from adaline.learner import Learner
-from adaline.scoring import decibels, energy
+from adaline.passes import energy, peak
+from adaline.scoring import decibels
 from adaline.training import Peaks
 
 NEAR_BEST_DB = 0.1
@@ -44,7 +45,7 @@ def signal_peaks(design: Design, course: SignalCourse) -> Peaks:
     for _ in range(min(max(design.recipe.epochs, 1), _LOOKS_AT_WEIGHTS)):
         for start in range(0, len(stream), size):
             seen = *learner.nets_and_errors(stream[start : start + size]), learner.weights
-            np.maximum(peaks, [np.abs(values).max() for values in seen], out=peaks)
+            np.maximum(peaks, [peak(values) for values in seen], out=peaks)
         if not peaks[1] <= runaway or not np.isfinite(peaks).all():
             raise steps.divergence(design, course.levels(design))
     return Peaks(*peaks.tolist())

@@ -16,6 +16,7 @@ from adaline.arithmetic import (
     drop,
     fit,
     halved,
+    normalised,
     round_off,
     sgn,
     share_of,
@@ -141,16 +142,17 @@ def power_of(x: Vector, q: Arithmetic) -> Number:
 
 
 @inline
-def nlms_norm(power: Number, targets: Vector, level: Number, rule: Rule) -> tuple[Number, Number]:
-    """power + ε, and the signals' level after this sample."""
-    if not rule.follow_level:
-        return power + rule.epsilon, level
-    loudest = 0
-    for output in range(len(targets)):
-        loudest = max(loudest, targets[output] * targets[output])
-    held = level - halved(level, LEVEL_DECAY_SHIFT)
-    level = max(power + doubled(loudest, rule.level_shift), held)
-    return power + halved(level, EPSILON_SHIFT) + rule.epsilon, level
+def nlms_rate(rate: Rate, power: Number, targets: Vector, level: Vector, rule: Rule) -> Rate:
+    """step / (power + ε). Keeps the signals' level, which ε follows, in `level[0]`."""
+    epsilon = rule.epsilon
+    if rule.follow_level:
+        loudest = targets[0] * targets[0]
+        for output in range(1, len(targets)):
+            loudest = max(loudest, targets[output] * targets[output])
+        held = level[0] - halved(level[0], LEVEL_DECAY_SHIFT)
+        level[0] = max(power + doubled(loudest, rule.level_shift), held)
+        epsilon += halved(level[0], EPSILON_SHIFT)
+    return normalised(power + epsilon, rate)
 
 
 @inline

@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaline.design import Design
-from adaline.formats import BIPOLAR, Q
+from adaline.formats import BIPOLAR
+from adaline.passes import quantise
 from adaline.stream import Stream
 
 Reals = NDArray[np.float64]
-
-_BLOCK = 1 << 16  # values converted at a time, which keeps the temporaries in cache
 
 
 def scaled_inputs(design: Design, values: Reals, bipolar: bool = False) -> Reals:
@@ -50,7 +49,7 @@ def as_stream(design: Design, inputs: Reals, targets: Reals, control: NDArray[np
     q = design.precision
     if q is None:
         return Stream(inputs, targets, control)
-    return Stream(_words(q.input, inputs), _words(q.output, targets), control)
+    return Stream(quantise(q.input, inputs)[0], quantise(q.output, targets)[0], control)
 
 
 def as_reals(design: Design, results: NDArray[Any]) -> Reals:
@@ -58,12 +57,9 @@ def as_reals(design: Design, results: NDArray[Any]) -> Reals:
     return results if design.precision is None else design.precision.output.to_reals(results)
 
 
-def count_clipped(q: Q, values: Reals) -> int:
-    """Values that the format misses by more than its last place."""
-    if q.bipolar:
-        return 0
-    low, high = (q.min_word - 1) * q.lsb, (q.max_word + 1) * q.lsb
-    return int(np.count_nonzero(values < low) + np.count_nonzero(values > high))
+def count_clipped(design: Design, inputs: Reals, targets: Reals) -> int:
+    q = design.precision
+    return 0 if q is None else quantise(q.input, inputs)[1] + quantise(q.output, targets)[1]
 
 
 def _scaled(values: Reals, offset: tuple[float, ...], scale: tuple[float, ...]) -> Reals:
@@ -72,12 +68,3 @@ def _scaled(values: Reals, offset: tuple[float, ...], scale: tuple[float, ...]) 
     scaled = values - np.array(offset or 0.0)
     scaled *= np.array(scale or 1.0)
     return scaled
-
-
-def _words(q: Q, values: Reals) -> NDArray[np.int64]:
-    if values.size <= _BLOCK:
-        return q.to_words(values)
-    words, rows = np.empty(values.shape, np.int64), max(_BLOCK // values.shape[1], 1)
-    for start in range(0, len(values), rows):
-        words[start : start + rows] = q.to_words(values[start : start + rows])
-    return words

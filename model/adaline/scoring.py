@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from adaline.passes import energy
+
 MAX_DB = 300.0  # stands for a ratio to zero, which JSON couldn't hold
 
 
@@ -30,11 +32,6 @@ def decibels(power: float, reference: float) -> float:
     if not power or not reference:
         return MAX_DB if power else -MAX_DB
     return min(max(10 * (math.log10(power) - math.log10(reference)), -MAX_DB), MAX_DB)
-
-
-def energy(values: NDArray[np.float64]) -> float:
-    flat = values.ravel()
-    return float(np.einsum("i,i", flat, flat))  # BLAS would wake its threads for each block
 
 
 class SignalMeter:

@@ -13,8 +13,9 @@ from adaline.course import Course, SignalCourse, TableCourse
 from adaline.course.signals import Progress, Sink, deliver
 from adaline.design import Design, with_weights
 from adaline.learner import Learner
+from adaline.passes import peak
 from adaline.rule_two import LayeredLearner
-from adaline.scaling import Reals, as_reals, count_clipped
+from adaline.scaling import Reals, count_clipped
 from adaline.scoring import Score, SignalMeter
 from adaline.stream import Stream
 from adaline.tally import Tallies
@@ -135,6 +136,7 @@ class _Run:
         self.seen, self.total = 0, max(design.recipe.epochs, 1) * len(course)
         self.points: list[tuple[int, float, float | None, Reals]] = []
         self.peaks, self.clipped = Peaks(), 0
+        self.lsb = design.precision.output.lsb if design.precision else 1.0
         self.runaway = math.inf
         if design.precision is None and not design.learns_from_signs:
             peaks = course.input_peak, course.target_peak
@@ -142,7 +144,7 @@ class _Run:
 
     def feed(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any]]:
         nets, errors = self.learner.nets_and_errors(stream)
-        net, error = as_reals(self.design, np.array([_peak(nets), _peak(errors)])).tolist()
+        net, error = peak(nets) * self.lsb, peak(errors) * self.lsb
         if not error <= self.runaway or error == math.inf:
             raise self.divergence()
         self.peaks = Peaks(
@@ -155,10 +157,10 @@ class _Run:
 
     def mark(self, mse: float, accuracy: float | None = None) -> None:
         layers = self.learner.layer_weights()
-        peak = max(float(_peak(weights)) for weights in layers)
-        if not math.isfinite(peak + mse):
+        largest = max(map(peak, layers))
+        if not math.isfinite(largest + mse):
             raise self.divergence()
-        self.peaks = self.peaks._replace(weight=max(self.peaks.weight, peak))
+        self.peaks = self.peaks._replace(weight=max(self.peaks.weight, largest))
         self.points.append((self.seen, mse, accuracy, layers[0]))
 
     def watch(self, mse: float, before: float, first: float) -> None:
@@ -178,7 +180,7 @@ class _Run:
 def _table_epochs(run: _Run, course: TableCourse) -> Iterator[tuple[int, Score]]:
     design, learner = run.design, run.learner
     examiner = Learner(design)  # apart, so that scoring leaves no trace in the run
-    run.clipped = course.clipped(design) if design.precision else 0
+    run.clipped = course.clipped(design)
 
     def examine() -> Score:
         examiner.load(learner.layer_weights())
@@ -213,9 +215,8 @@ def _signal_epochs(
         meter, last_sink = SignalMeter(len(course)), sink if epoch == epochs - 1 else None
         for block in course.blocks():
             stream = course.stream(design, block, epoch)
-            if design.precision and not epoch:
-                run.clipped += count_clipped(design.precision.input, block.inputs)
-                run.clipped += count_clipped(design.precision.output, block.targets)
+            if not epoch:
+                run.clipped += count_clipped(design, block.inputs, block.targets)
             for part in _parts(block.start, len(stream), stretch):
                 results = run.feed(stream[part])
                 deliver(design, block.desired[part], *results, meter, last_sink)
@@ -231,7 +232,3 @@ def _parts(start: int, samples: int, stretch: int) -> Iterator[slice]:
     """A block that begins at `start`, cut at each multiple of `stretch`."""
     for end in range(stretch - start % stretch, samples + stretch, stretch):
         yield slice(max(end - stretch, 0), end)
-
-
-def _peak(values: NDArray[Any]) -> Any:
-    return np.maximum(values.max(), -values.min())

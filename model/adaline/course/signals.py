@@ -14,6 +14,7 @@ from adaline.design import Design
 from adaline.errors import InputError
 from adaline.learner import Learner
 from adaline.optimum import MAX_SOLVED_WEIGHTS, LeastSquares, wiener
+from adaline.passes import energy
 from adaline.scaling import (
     Reals,
     as_reals,
@@ -23,7 +24,7 @@ from adaline.scaling import (
     user_errors,
     user_outputs,
 )
-from adaline.scoring import Score, SignalMeter, energy
+from adaline.scoring import Score, SignalMeter
 from adaline.stream import Stream
 
 Sink = Callable[[Reals, Reals], None]  # a block of output and of error, in the user's units

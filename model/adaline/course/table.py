@@ -15,6 +15,7 @@ from adaline.design import Design, Recipe
 from adaline.errors import InputError
 from adaline.learner import Learner, decide, output_scores
 from adaline.optimum import LeastSquares, least_squares
+from adaline.passes import energy, peak
 from adaline.scaling import (
     Reals,
     as_reals,
@@ -24,7 +25,7 @@ from adaline.scaling import (
     scaled_targets,
     user_errors,
 )
-from adaline.scoring import Score, energy
+from adaline.scoring import Score
 from adaline.stream import Stream
 
 _BLOCK_VALUES = 1 << 17
@@ -142,8 +143,8 @@ class TableCourse:
         return Score(*guessed(self.training), *(guessed(self.held_out) if self.held_out else ()))
 
     def clipped(self, design: Design) -> int:
-        q = design.fixed
-        return count_clipped(q.input, self.inputs) + count_clipped(q.output, self.targets)
+        parts = (slice(start, start + self.block) for start in range(0, len(self), self.block))
+        return sum(count_clipped(design, self.inputs[part], self.targets[part]) for part in parts)
 
     @cached_property
     def optimum(self) -> LeastSquares:
@@ -152,11 +153,11 @@ class TableCourse:
 
     @cached_property
     def input_peak(self) -> float:
-        return float(max(self.inputs.max(), -self.inputs.min()))
+        return peak(self.inputs)
 
     @cached_property
     def target_peak(self) -> float:
-        return float(max(self.targets.max(), -self.targets.min()))
+        return peak(self.targets)
 
     def levels(self, design: Design) -> steps.Levels:
         power = np.einsum("ij,ij->i", self.inputs, self.inputs) + self.bias

@@ -1,0 +1,69 @@
+"""Vector operations that Numba lacks. A tuple's length is known while compiling, so those on
+tuples unroll, and their floats stay in registers.
+"""
+
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+@intrinsic
+def window(typing: Any, vector: Any, start: Any, length: Any) -> Any:
+    """`vector[start : start + length]`, without the clamping that slows a short filter by 25%."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(vector)(context, builder, arguments[0])
+        view.data = builder.gep(view.data, [arguments[1]])
+        view.shape, view.nitems = cgutils.pack_array(builder, [arguments[2]]), arguments[2]
+        return view._getvalue()
+
+    return vector(vector, types.intp, types.intp), generate
+
+
+_FUSED = ["contract"]  # a product and a sum may become one instruction
+
+
+@intrinsic
+def tuple_at(typing: Any, vector: Any, start: Any, like: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(vector)(context, builder, arguments[0]).data
+        first = builder.gep(data, [arguments[1]])
+        items = [builder.load(cgutils.gep(builder, first, i)) for i in range(len(like))]
+        return context.make_tuple(builder, like, items)
+
+    return like(vector, types.intp, like), generate
+
+
+@intrinsic
+def dot(typing: Any, left: Any, right: Any) -> Any:
+    """Summed as a tree, which is done sooner than a chain."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def total(terms: list[Any]) -> Any:
+            if len(terms) == 1:
+                return terms[0]
+            return builder.fadd(total(terms[::2]), total(terms[1::2]), flags=_FUSED)
+
+        pairs = zip(*(cgutils.unpack_tuple(builder, items) for items in arguments), strict=True)
+        return total([builder.fmul(a, b, flags=_FUSED) for a, b in pairs])
+
+    return types.float64(left, right), generate
+
+
+@intrinsic
+def plus_scaled(typing: Any, base: Any, gain: Any, direction: Any) -> Any:
+    """base + gain · direction"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(
+            *(cgutils.unpack_tuple(builder, items) for items in arguments[::2]), strict=True
+        )
+        items = [
+            builder.fadd(a, builder.fmul(arguments[1], b, flags=_FUSED), flags=_FUSED)
+            for a, b in pairs
+        ]
+        return context.make_tuple(builder, base, items)
+
+    return base(base, types.float64, direction), generate
