@@ -29,12 +29,11 @@ def read_signals(
     target: str | None = None,
     features: Sequence[str] = (),
     reading: Reading | None = None,
-    reference_only: bool = False,
 ) -> Signals:
     """Read a filter's task. `features` chooses reference channels, and `target` the desired one.
 
     Without a `desired` file, the last of several channels is the desired signal, and a lone
-    channel is predicted from its own past. `reference_only` takes them all as references.
+    channel is predicted from its own past.
     """
     path, reading = Path(path), reading or Reading()
     notes: list[str] = []
@@ -52,15 +51,20 @@ def read_signals(
     whole = _read(path, named, reading, notes, target)
     if len(whole.channels) == 1:
         return Signals(whole, None, path.name, tuple(notes))
-    if reference_only:
-        return Signals(whole, _Picked.of(whole, [0]), path.name, tuple(notes))
     if features and target is None:
         raise InputError("name the signal to learn, with --target or --desired")
     goal = len(whole.channels) - 1
     others = list(range(goal))
     if target is None:
         notes.append(f"Took {whole.channels[goal]!r} as the desired signal; --target chooses.")
-    return Signals(_Picked.of(whole, others), _Picked.of(whole, [goal]), path.name, tuple(notes))
+    return Signals(whole.picked(others), whole.picked([goal]), path.name, tuple(notes))
+
+
+def read_recording(
+    path: str | Path, features: Sequence[str] = (), reading: Reading | None = None
+) -> Recording:
+    """Read the channels chosen, or all."""
+    return _read(Path(path), features, reading or Reading(), [])
 
 
 def _read(
@@ -80,7 +84,7 @@ def _read(
         if last is not None:
             goal = find_name(names, last, "channel")
             order = [*(index for index in order if index != goal), goal]
-        return recording if order == list(range(len(names))) else _Picked.of(recording, order)
+        return recording if order == list(range(len(names))) else recording.picked(order)
 
 
 def _audio(path: Path) -> Recording:
@@ -178,17 +182,3 @@ class _ArrayFile:
     def __call__(self, start: int, stop: int) -> Samples:
         with naming(self.path):
             return real_columns(np.array(self.mapped()[start:stop]), "the signal", start)
-
-
-@dataclass(frozen=True)
-class _Picked:
-    source: Recording
-    channels: list[int]
-
-    @staticmethod
-    def of(source: Recording, channels: list[int]) -> Recording:
-        names = tuple(source.channels[index] for index in channels)
-        return replace(source, read=_Picked(source, channels), channels=names)
-
-    def __call__(self, start: int, stop: int) -> Samples:
-        return np.ascontiguousarray(self.source.read(start, stop)[:, self.channels])

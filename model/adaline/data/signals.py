@@ -1,7 +1,7 @@
 """`Signals`: reference channels and a desired signal, read in blocks as often as needed."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,6 +33,10 @@ class Recording:
         return Recording(
             _Rows(samples), len(samples), channel_names(name, samples.shape[1]), rate, suffix
         )
+
+    def picked(self, channels: list[int]) -> "Recording":
+        names = tuple(self.channels[index] for index in channels)
+        return replace(self, read=_Channels(self, channels), channels=names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,3 +121,12 @@ class _Rows:
 
     def __call__(self, start: int, stop: int) -> Samples:
         return self.samples[start:stop]
+
+
+@dataclass(frozen=True, eq=False)
+class _Channels:
+    source: Recording
+    channels: list[int]
+
+    def __call__(self, start: int, stop: int) -> Samples:
+        return np.ascontiguousarray(self.source.read(start, stop)[:, self.channels])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,10 @@ from adaline.data.sheet import (
     Sheet,
     find_names,
     listed,
-    match_name,
-    positional_name,
 )
 from adaline.data.sheet_files import naming, read_sheet
 from adaline.data.table import Table
-from adaline.design import MAX_INPUTS, MAX_OUTPUTS, Design, Label
+from adaline.design import MAX_INPUTS, MAX_OUTPUTS, Label
 from adaline.errors import InputError
 from adaline.formats import one_of
 
@@ -32,19 +30,6 @@ _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|index|idx|no\.?|nr\.?|#|row|rownames|unnamed: 0)|.*[a-z]I[dD]"
 )
 _DATE_NAME = re.compile(r"(.*[ _.-])?(date|datetime|timestamp)([ _.-].*)?")
-
-
-class Query(NamedTuple):
-    """Rows to predict for, in the file's order."""
-
-    inputs: NDArray[np.float64]  # (rows, design.inputs); NaN where a cell is missing
-    rows: NDArray[np.int64]  # each one's row in the file
-    truth: NDArray[np.float64] | None  # the file's own values or class indices; NaN if unknown
-    notes: tuple[str, ...]
-
-    @property
-    def complete(self) -> NDArray[np.bool_]:
-        return np.asarray(~np.isnan(self.inputs).any(axis=1))
 
 
 def read_table(
@@ -89,23 +74,6 @@ def read_table(
             return table
         present, indices = np.unique(targets.astype(np.int64), return_inverse=True)
         return replace(table, targets=indices, classes=tuple(classes[n] for n in present))
-
-
-def read_query(path: str | Path, design: Design, reading: Reading | None = None) -> Query:
-    """Read the columns that a design takes, by name and in any order."""
-    path = Path(path)
-    with naming(path):
-        sheet = read_sheet(path, reading or Reading())
-        columns, goal = _match_columns(sheet, design)
-        inputs = np.column_stack([column.numbers() for column in columns])
-        truth = None
-        if goal is not None and design.classes:
-            truth = _class_indices(goal, design.classes)
-        elif goal is not None and not goal.has_words:
-            truth = goal.numbers()
-        if gaps := int(np.isnan(inputs).any(axis=1).sum()):
-            sheet.notes.append(f"{gaps:,} of {len(sheet):,} rows have missing cells: no answer.")
-        return Query(inputs, columns[0].rows, truth, tuple(sheet.notes))
 
 
 def choose_inputs(sheet: Sheet, goal: Column | None, features: Sequence[str]) -> list[Column]:
@@ -211,10 +179,10 @@ def _worded_classes(goal: Column, notes: list[str]) -> tuple[NDArray[np.float64]
         if others := sorted(set(forms) - {forms[0]}):
             notes.append(f"Took {listed(others)} for the class {forms[0]!r}.")
     classes: list[Label] = [spellings[key][0] for key in sorted(spellings)]
-    return _class_indices(goal, classes), classes
+    return class_indices(goal, classes), classes
 
 
-def _class_indices(column: Column, classes: Sequence[Label]) -> NDArray[np.float64]:
+def class_indices(column: Column, classes: Sequence[Label]) -> NDArray[np.float64]:
     """Each row's class; NaN if it has none, and −1 if it is none of these."""
     cells, codes = column.distinct
     index: dict[Any, int] = {
@@ -275,32 +243,3 @@ def _check_variety(
             f"With {len(names):,} inputs and {len(inputs):,} rows, "
             "a perfect fit says nothing about new rows."
         )
-
-
-def _match_columns(sheet: Sheet, design: Design) -> tuple[list[Column], Column | None]:
-    """A design's inputs and, if the file has it, its target."""
-    names = design.features
-    named = any(not re.fullmatch(r"column [0-9]+", name) for name in names)
-    if named and sheet.has_header:
-        available = sheet.names
-    else:
-        if len(sheet.columns) == design.inputs:
-            return sheet.columns, None
-        available = [positional_name(n) for n in range(len(sheet.columns))]
-        available = available if sheet.has_header else sheet.names
-    found = [match_name(available, name) for name in names]
-    if names and None not in found:
-        goal = match_name(available, design.target)
-        columns = [sheet.columns[index] for index in found if index is not None]
-        return columns, None if goal is None else sheet.columns[goal]
-    if named and sheet.has_header:
-        absent = [name for name, index in zip(names, found, strict=True) if index is None]
-        raise InputError(f"the design needs {listed(absent)}, but it has {listed(available)}")
-    *columns, last = sheet.columns
-    labelled = design.classes and (_class_indices(last, design.classes) != -1).all()
-    if len(columns) == design.inputs and (labelled or not names):
-        return columns, last
-    raise InputError(
-        f"it has {len(sheet.columns)} columns for the design's {design.inputs} inputs: "
-        "give just those, in order, or name them in a header"
-    )

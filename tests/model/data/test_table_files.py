@@ -6,7 +6,8 @@ import openpyxl
 import pytest
 
 from adaline.data import Reading, load
-from adaline.data.table_files import read_query, read_table
+from adaline.data.queries import read_query
+from adaline.data.table_files import read_table
 from adaline.design import Design
 from adaline.errors import InputError
 

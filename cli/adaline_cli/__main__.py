@@ -1,0 +1,3 @@
+from adaline_cli.main import main
+
+main()

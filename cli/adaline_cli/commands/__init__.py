@@ -1,0 +1,1 @@
+"""The commands: each parses nothing, calls one job and shows its result."""

@@ -1,0 +1,123 @@
+"""generate, simulate, synth and doctor."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaline.errors import CheckError, InputError
+from adaline_cli.flags import DataFlags, DeliveryFlags, DesignFlags, Force, SimulationFlags, output
+from adaline_cli.terminal import Session
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="Holds a core and its design.toml.")]
+
+
+def generate(
+    session: Session,
+    *,
+    design_path: Annotated[
+        Path | None, typer.Argument(metavar="[DESIGN]", help="A design.toml. Else a blank core.")
+    ] = None,
+    folder: Annotated[Path, output("DIR", "Where the files go.")] = Path("out"),
+    design: DesignFlags,
+    delivery: DeliveryFlags,
+    force: Force = False,
+) -> None:
+    """Write a core with its testbench, datasheet, C header and FuseSoC file."""
+    from adaline.options import Options
+    from adaline_cli import summary
+    from adaline_cli.jobs import generating
+
+    made, paths = generating.generate(
+        design_path,
+        folder,
+        Options(**design),
+        generating.Delivery(**delivery),
+        force=force,
+        observer=session,
+    )
+    session.say(summary.describe_core(made), "bold")
+    summary.show_files(session, paths)
+    session.answer(summary.core_facts(made) | {"files": paths})
+
+
+def simulate(
+    session: Session,
+    *,
+    folder: Folder,
+    data: Annotated[
+        str | None, typer.Argument(metavar="[DATA]", help="Else random and corner stimulus.")
+    ] = None,
+    reading: DataFlags,
+    simulation: SimulationFlags,
+    pauses: Annotated[bool, typer.Option("--pauses", help="Stall DATA at random too.")] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="For the stimulus and the stalls.")] = 0,
+    taps: Annotated[int | None, typer.Option(hidden=True)] = None,  # as `run` was given it
+    force: Force = False,
+) -> None:
+    """Check the core in a folder, as it stands, against the bit-true model."""
+    from adaline import design_file
+    from adaline_cli import summary
+    from adaline_cli.jobs import verifying
+    from adaline_cli.jobs.source import Source
+
+    if reading and data is None:
+        raise InputError(f"--{next(iter(reading))} is about DATA: name the file after {folder}")
+    if taps is not None and taps != (built := design_file.load(folder / "design.toml").taps):
+        raise InputError(f"the core in {folder} has {built} taps: leave --taps out")
+    check = verifying.simulate(
+        folder,
+        None if data is None else Source(data, **reading),
+        verifying.Simulation(**simulation, pauses=pauses, seed=seed),
+        force=force,
+        observer=session,
+    )
+    summary.show_check(session, check)
+    session.answer({"rtl": check.as_dict()})
+    check.verdict.require()
+
+
+def synth(
+    session: Session,
+    *,
+    folder: Folder,
+    device: Annotated[
+        str,
+        typer.Option(
+            "--device",
+            metavar="DEVICE",
+            help="ecp5-25k, ecp5-45k, ecp5-85k, ice40-up5k, ice40-hx8k, xilinx-7.",
+        ),
+    ] = "ecp5-85k",
+    seed: Annotated[int, typer.Option(metavar="N", help="For the placer.")] = 1,
+    route: Annotated[bool, typer.Option(help="Place and route, for the clock rate.")] = True,
+    check: Annotated[bool, typer.Option("--check", help="Simulate the netlist too.")] = False,
+    samples: Annotated[int | None, typer.Option(metavar="N", min=1, help="For --check.")] = None,
+) -> None:
+    """Measure a core's clock rate and size on an FPGA, with Yosys and nextpnr."""
+    from adaline_cli import summary
+    from adaline_cli.jobs import synthesising
+
+    synthesis, verdict = synthesising.synth(
+        folder, device, seed, route=route, check=check, samples=samples, observer=session
+    )
+    summary.show_synthesis(session, synthesis)
+    session.answer(synthesis.as_dict() | ({"rtl": verdict.as_dict()} if verdict else {}))
+    if verdict:
+        session.say(f"Netlist: {verdict.require()}.", "bold green")
+
+
+def doctor(session: Session) -> None:
+    """List the tools that are installed, and try them on a small core."""
+    from adaline_cli.jobs import tooling
+
+    found = tooling.find_tools()
+    rows = [(t.name, t.version or f"missing: {t.install}", t.purpose) for t in found]
+    session.table(("tool", "version", "for"), rows)
+    session.progress("Simulating a small core")
+    passed, verdict = tooling.self_test()
+    tools = {tool.name: tool._asdict() for tool in found}
+    session.answer({"tools": tools, "passed": passed, "self_test": verdict})
+    if not passed:
+        raise CheckError(f"a small core failed its check: {verdict}")
+    session.say(f"A small core: {verdict}.", "bold")

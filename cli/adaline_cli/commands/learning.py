@@ -1,0 +1,171 @@
+"""run, train, predict and examples."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaline.errors import InputError
+from adaline_cli.flags import (
+    ARITHMETIC,
+    Data,
+    DataFlags,
+    DeliveryFlags,
+    DesignFlags,
+    Force,
+    SimulationFlags,
+    TrainingFlags,
+    output,
+)
+from adaline_cli.terminal import Session
+
+
+def run(
+    session: Session,
+    *,
+    data: Data,
+    folder: Annotated[Path, output("DIR", "Where the files go.")] = Path("out"),
+    reading: DataFlags,
+    design: DesignFlags,
+    training: TrainingFlags,
+    delivery: DeliveryFlags,
+    simulation: SimulationFlags,
+    force: Force = False,
+) -> None:
+    """The main job: train, compare with float, generate a core, simulate it, report."""
+    from adaline.options import Options
+
+    options = Options(**design, **training)  # refuses bad ones before the slow imports
+
+    from adaline_cli import summary
+    from adaline_cli.jobs import running
+    from adaline_cli.jobs.generating import Delivery
+    from adaline_cli.jobs.source import Source
+    from adaline_cli.jobs.verifying import Simulation
+
+    outcome = running.run(
+        Source(data, **reading),
+        folder,
+        options,
+        Delivery(**delivery),
+        Simulation(**simulation),
+        force=force,
+        command=session.command_line,
+        observer=session,
+    )
+    session.say(summary.describe_core(outcome.comparison.fixed.design))
+    summary.show_files(session, outcome.files)
+    summary.show_curves(session, outcome.comparison)
+    summary.show_outcome(session, outcome)
+    session.answer(outcome.as_dict())
+    outcome.require()
+
+
+def train(
+    session: Session,
+    *,
+    data: Data,
+    path: Annotated[Path, output("FILE", "Where the design goes.")] = Path("design.toml"),
+    reading: DataFlags,
+    design: DesignFlags,
+    training: TrainingFlags,
+    in_float: Annotated[
+        bool, typer.Option("--float", help="Train in float, as a hand calculation does.")
+    ] = False,
+    trace: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Every step as CSV; - prints it.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Train in fixed point, and save the design."""
+    from adaline.options import Options
+
+    options = Options(**design, **training)
+    if trace == "-" and session.as_json:
+        raise InputError("--json leaves no room to print the trace: give --trace a file")
+    session.aside = trace == "-"
+    if in_float and (formats := options.given(*(flag.name for flag in ARITHMETIC))):
+        raise InputError(f"float has no {next(iter(formats)).replace('_', ' ')}: leave one out")
+
+    from adaline_cli import summary
+    from adaline_cli.jobs import training as job
+    from adaline_cli.jobs.source import Source
+
+    trained = job.train(
+        Source(data, **reading),
+        path,
+        options,
+        fixed=not in_float,
+        trace_path=None if trace == "-" else trace,
+        force=force,
+        observer=session,
+    )
+    if trace == "-":
+        summary.show_trace(session, trained)
+    if trace and not in_float:
+        session.note("The trace is in fixed point; --float gives a hand calculation's figures.")
+    summary.show_trained(session, trained)
+    summary.show_files(session, [path])
+    session.answer(trained.as_dict() | {"files": [path]})
+
+
+def predict(
+    session: Session,
+    *,
+    design_path: Annotated[Path, typer.Argument(metavar="DESIGN", help="A design.toml.")],
+    data: Data,
+    path: Annotated[
+        Path | None, output("PATH", "A CSV file, else it is printed. For signals, a folder.")
+    ] = None,
+    reading: DataFlags,
+    force: Force = False,
+) -> None:
+    """Apply a saved design to new rows or a new recording, with its weights held."""
+    from adaline import design_file, files
+    from adaline_cli import summary
+    from adaline_cli.jobs import predicting
+    from adaline_cli.jobs.source import Source
+
+    design, source = design_file.load(design_path), Source(data, **reading)
+    if design.taps:
+        score, paths = predicting.filter_recording(
+            design, source, path, force=force, observer=session
+        )
+        if score:
+            summary.show_scores(session, [("weights held", score)])
+        summary.show_files(session, paths)
+        session.answer((score.as_dict() if score else {}) | {"files": paths})
+        return
+
+    session.aside = path is None
+    predictions = predicting.predict_rows(design, source)
+    if path:
+        with (
+            files.staged_file(path, force=force, inputs=[design_path, *source.files]) as draft,
+            draft.open("w", encoding="utf-8", newline="") as file,
+        ):
+            predictions.write(file)
+        summary.show_files(session, [path])
+    elif not session.as_json:
+        predictions.write(sys.stdout)
+    for note in predictions.query.notes:
+        session.note(note)
+    scores = predictions.score()
+    for name, value in scores.items():
+        session.say(f"Against the data's own targets: {summary.measured(name, value)}.")
+    session.answer({"predictions": predictions.values, **scores})
+
+
+def examples(session: Session) -> None:
+    """List the built-in examples, whose names can stand for DATA."""
+    from adaline.data.examples import EXAMPLES
+
+    session.table(
+        ("name", "task", "source"), [(e.name, e.about, e.credit) for e in EXAMPLES.values()]
+    )
+    listing = {
+        e.name: {"about": e.about, "credit": e.credit, "options": e.options}
+        for e in EXAMPLES.values()
+    }
+    session.answer({"examples": listing})

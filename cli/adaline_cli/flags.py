@@ -1,0 +1,162 @@
+"""The options that commands share, each declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, get_args
+
+import typer
+
+from adaline_cli import spellings
+
+
+class Flag(NamedTuple):
+    name: str  # the library's keyword, and with dashes, the option
+    kind: type
+    metavar: str | None
+    help: str
+    parse: Callable[[Any], Any] | None = None
+
+
+class Group:
+    """Options that reach a command as one dictionary of those given, parsed."""
+
+    def __init__(self, **panels: list[Flag]) -> None:
+        self.flags = [(panel, flag) for panel, flags in panels.items() for flag in flags]
+
+    def parameters(self) -> list[inspect.Parameter]:
+        parameters = []
+        for panel, flag in self.flags:
+            name = flag.name.replace("_", "-")
+            spelling = f"--{name}/--no-{name}" if flag.kind is bool else f"--{name}"
+            option = typer.Option(
+                spelling, metavar=flag.metavar, help=flag.help, rich_help_panel=panel
+            )
+            annotation = Annotated[flag.kind | None, option]  # type: ignore[name-defined]
+            keyword = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(
+                inspect.Parameter(flag.name, keyword, default=None, annotation=annotation)
+            )
+        return parameters
+
+    def take(self, values: dict[str, Any]) -> dict[str, Any]:
+        given = ((flag, values.pop(flag.name)) for _, flag in self.flags)
+        return {f.name: f.parse(v) if f.parse else v for f, v in given if v is not None}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each group's options in the group's place. `session` comes from the context."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [inspect.Parameter("context", keyword, annotation=typer.Context)]
+    groups = {}
+    for name, parameter in list(inspect.signature(command).parameters.items())[1:]:
+        if isinstance(group := get_args(parameter.annotation)[-1], Group):
+            groups[name] = group
+            parameters += group.parameters()
+        else:
+            parameters.append(parameter.replace(kind=keyword))
+    parameters.append(inspect.Parameter("as_json", keyword, default=False, annotation=_Json))
+
+    @functools.wraps(command)
+    def expanded(context: typer.Context, as_json: bool, **values: Any) -> None:
+        context.obj.as_json = as_json
+        gathered = {name: group.take(values) for name, group in groups.items()}
+        command(context.obj, **values, **gathered)
+
+    vars(expanded)["__signature__"] = inspect.Signature(parameters)
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded
+
+
+_DATA = [
+    Flag("desired", str, "FILE", "The signal that the filter's output should match."),
+    Flag("target", str, "COLUMN", "Column or channel to learn, by name or from 1. Else the last."),
+    Flag(
+        "features", list[str], "A,B,…", "Columns or channels to learn from. Else all that can be."
+    ),
+    Flag("task", str, "classes|regression", "What a target of numbers means."),
+    Flag("header", bool, None, "Whether the first row names the columns."),
+    Flag("decimal", str, "point|comma", "The decimal mark, if in doubt.", spellings.decimal),
+    Flag("sheet", str, "NAME", "A workbook's sheet."),
+    Flag("encoding", str, "NAME", "Of a text file that isn't UTF-8.", spellings.encoding),
+]
+_SHAPE = [
+    Flag("inputs", int, "N", "Inputs, or a filter's channels, where no data says."),
+    Flag("outputs", int, "N", "Outputs, where no data says."),
+    Flag("taps", int, "N", "Make a filter, with so many weights a channel."),
+    Flag("bias", bool, None, "A bias weight. Tables have one, and filters don't."),
+    Flag("units", str, "N[,N…]", "MADALINE: units a vote, or hidden layers.", spellings.counts),
+    Flag("vote", str, "VOTE", "majority, or, and."),
+    Flag("delay", int, "N", "Equalising: hold the desired signal back so many samples."),
+    Flag("ahead", int, "N", "Prediction: look so many samples ahead."),
+]
+_LEARNING = [
+    Flag(
+        "rule",
+        str,
+        "RULE",
+        "lms, nlms, sign-error, sign-data, sign-sign, perceptron, madaline-1, madaline-2, "
+        "least-squares.",
+    ),
+    Flag("step", str, "STEP", "Such as 0.03125 or 2^-5.", spellings.step),
+    Flag("update", str, "MODE", "online, batch or a batch size.", spellings.update),
+    Flag("leak", str, "SHARE", "Of each weight, lost each sample: 2^-16, say.", spellings.step),
+    Flag("epsilon", str, "E", "NLMS's ε. Else it follows the signal's level.", spellings.step),
+    Flag("init", str, "START", "zeros, random, a number, or weights: 1,-2,0.5.", spellings.init),
+    Flag("shrink_bits", int, "N", "TUSER bits that halve the step."),
+    Flag("seed", int, "N", "For the order, the held-out rows and random weights."),
+]
+_TRAINING = [
+    Flag("epochs", int, "N", "Passes over the data, at most."),
+    Flag("tolerance", float, "MSE", "Stop once the mean square error is this low."),
+    Flag("schedule", str, "KIND", "constant, halving."),
+    Flag("scale", bool, None, "Standardise a table; bring signals near full scale."),
+    Flag("shuffle", bool, None, "A new order of rows each epoch."),
+    Flag("holdout", str, "SHARE", "Of the rows, kept for scoring: 0.2, or 0.", spellings.share),
+]
+ARITHMETIC = [
+    Flag("input_format", str, "Qm.n", "m counts the sign. Or bipolar, for ±1."),
+    Flag("weight_format", str, "Qm.n", "Of the stored weights."),
+    Flag("output_format", str, "Qm.n", "Of targets, nets and errors."),
+    Flag("coefficient_bits", int, "N", "A weight's top bits, which the sum reads."),
+    Flag("rounding", str, "MODE", "half-even, half-up, truncate."),
+    Flag("overflow", str, "MODE", "saturate, wrap."),
+]
+_HARDWARE = [
+    Flag("arch", str, "ARCH", "direct, folded, pipelined, lookahead."),
+    Flag("lanes", int, "N", "Weights a clock, in a folded core."),
+    Flag("frozen", bool, None, "Constant weights and no update logic."),
+    Flag("registers", bool, None, "An AXI4-Lite port for weights and control."),
+    Flag("name", str, "NAME", "Of the module and its file. Else adaline_core."),
+]
+_DELIVERY = [
+    Flag("language", str, "LANGUAGE", "verilog, vhdl."),
+    Flag("sample_rate", str, "HZ", "Pick the smallest exact core for 48k, 100M…", spellings.rate),
+    Flag("device", str, "DEVICE", "The FPGA to pick it for, such as ice40-up5k."),
+]
+_SIMULATION = [
+    Flag("sim", str, "SIMULATOR", "icarus, verilator, ghdl, myhdl."),
+    Flag("samples", str, "N|all", "Else as many as half a minute allows.", spellings.samples),
+    Flag("waves", str, "FILE", "Write a VCD waveform."),
+]
+
+Given = dict[str, Any]
+DataFlags = Annotated[Given, Group(Data=_DATA)]
+DesignFlags = Annotated[
+    Given, Group(Shape=_SHAPE, Learning=_LEARNING, Arithmetic=ARITHMETIC, Hardware=_HARDWARE)
+]
+TrainingFlags = Annotated[Given, Group(Training=_TRAINING)]
+DeliveryFlags = Annotated[Given, Group(Hardware=_DELIVERY)]
+SimulationFlags = Annotated[Given, Group(Simulation=_SIMULATION)]
+
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table, a recording or an example's name.")
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that were edited, or came from elsewhere.")
+]
+_Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def output(metavar: str, help: str) -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)

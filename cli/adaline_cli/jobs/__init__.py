@@ -1,0 +1,1 @@
+"""What the commands do, as calls that a notebook can make too. None of them prints."""

@@ -1,0 +1,63 @@
+"""A filter's signals and response as files."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from adaline.data import Signals, Table
+from adaline.data.signals import Samples
+from adaline.data.writing import csv_text, signal_writer
+from adaline.design import Design
+from adaline.files import MANIFEST
+from adaline.scaling import user_weights
+from adaline_cli.observer import Observer
+
+RESPONSE_FILE = "response.csv"
+
+
+def signal_names(task: Table | Signals) -> list[str]:
+    if isinstance(task, Table):
+        return []
+    return [name + task.wanted.suffix for name in ("output", "error")]
+
+
+@contextmanager
+def signal_sink(
+    folder: Path | None, task: Table | Signals, observer: Observer
+) -> Iterator[Callable[[Samples, Samples], None] | None]:
+    """A sink that writes a filter's output and error in the desired signal's type of file."""
+    if folder is None or isinstance(task, Table):
+        yield None
+        return
+    clipped = 0
+    with ExitStack() as stack:
+        writers = [
+            stack.enter_context(signal_writer(folder / name, task.wanted, len(task)))
+            for name in signal_names(task)
+        ]
+
+        def sink(*blocks: Samples) -> None:
+            nonlocal clipped
+            for write, block in zip(writers, blocks, strict=True):
+                write(block)
+                if task.wanted.subtype.startswith("PCM"):
+                    clipped += np.count_nonzero(np.abs(block) > 1)
+
+        yield sink
+    if clipped:
+        observer.note(f"{clipped:,} samples pass full scale, and are clipped in the audio files.")
+
+
+def staged_names(stage: Path) -> list[Path]:
+    drafts = (path for path in stage.rglob("*") if path.is_file() and path.name != MANIFEST)
+    return sorted((path.relative_to(stage) for path in drafts), key=lambda p: (len(p.parts), p))
+
+
+def write_response(folder: Path, design: Design) -> None:
+    """The learned impulse response of each channel, in the user's units."""
+    if design.taps:
+        taps = user_weights(design)[0][0].reshape(design.inputs, design.taps).T.tolist()
+        rows = ([tap, *weights] for tap, weights in enumerate(taps))
+        (folder / RESPONSE_FILE).write_text(csv_text(["tap", *design.features], rows), "utf-8")

@@ -1,0 +1,91 @@
+"""The main job: from data to a verified core."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from adaline import files
+from adaline.design import Design
+from adaline.formats import one_of
+from adaline.options import Options
+from adaline.planning import Plan, plan
+from adaline_cli.jobs.comparing import Outcome, compared
+from adaline_cli.jobs.generating import Delivery
+from adaline_cli.jobs.results import staged_names
+from adaline_cli.jobs.source import Source
+from adaline_cli.jobs.verifying import Simulation, check
+from adaline_cli.observer import SILENT, Observer
+from adaline_hdl.names import check_name
+from adaline_sim import package, tools
+
+UNTRAINED = "untrained"
+_TRAINED_CHECK_SAMPLES = 500
+_TRAINED_CHECK_SECONDS = 3.0
+
+
+def run(
+    data: Source | str | Path,
+    folder: str | Path,
+    options: Options | None = None,
+    delivery: Delivery | None = None,
+    simulation: Simulation | None = None,
+    *,
+    force: bool = False,
+    command: str = "",
+    observer: Observer = SILENT,
+) -> Outcome:
+    """Train, compare with float, generate, simulate and report; write all of it or none.
+
+    `folder` gets the trained core, and its `untrained` folder the same core with the starting
+    weights, which is the one that learns in the simulator. A mismatch is returned, not raised:
+    see `Outcome.require`. `command` is what the report gives for reproducing it.
+    """
+    source, folder = Source.of(data), Path(folder)
+    options, delivery = options or Options(), delivery or Delivery()
+    simulation = _with_simulator(simulation or Simulation(), delivery.language)
+    name = options.name or Design().name
+    check_name(name, taken=())
+    core = [package.DESIGN_FILE, name + package.SUFFIXES[delivery.language]]
+    paths = [place / file for place in (folder, folder / UNTRAINED) for file in core]
+    paths += [Path(simulation.waves)] if simulation.waves else []
+    files.check_replaceable(paths, force=force, inputs=source.files)
+
+    with files.staged_folder(folder, force=force, inputs=source.files) as stage:
+        chosen = _planned(source, options, delivery, observer)
+        outcome = compared(chosen, stage, observer)
+        start, trained = outcome.comparison.fixed.start, outcome.comparison.fixed.design
+
+        observer.progress("Generating")
+        files.write_folder(
+            stage, package.contents(trained, delivery.language, delivery.sample_rate)
+        )
+        files.write_folder(stage / UNTRAINED, package.core_files(start, delivery.language))
+        brief = Simulation(simulation.sim, _TRAINED_CHECK_SAMPLES)
+        outcome = replace(
+            outcome,
+            check=check(stage / UNTRAINED, start, chosen.course, simulation, force, observer),
+            trained_check=check(
+                stage, trained, None, brief, force, observer, _TRAINED_CHECK_SECONDS
+            ),
+        )
+        names = staged_names(stage)
+    return replace(outcome, files=tuple(folder / name for name in names))
+
+
+def _planned(source: Source, options: Options, delivery: Delivery, observer: Observer) -> Plan:
+    task, options = source.for_training(options, observer)
+    observer.progress("Choosing the step and formats")
+    chosen = plan(task, options)
+    if delivery.device and not delivery.sample_rate:
+        delivery = replace(delivery, sample_rate=getattr(task, "rate", None))
+    fitted = delivery.fitted(chosen.design, options, observer)
+    observer.planned(chosen := replace(chosen, design=fitted))
+    return chosen
+
+
+def _with_simulator(simulation: Simulation, language: str) -> Simulation:
+    """The simulator named, which must be there; else the language's own, or MyHDL's."""
+    if simulation.sim is None:
+        usual = "ghdl" if language == "vhdl" else "icarus"
+        return replace(simulation, sim=usual if tools.installed(usual) else "myhdl")
+    tools.require(one_of("the simulator", simulation.sim, tools.SIMULATORS))
+    return simulation

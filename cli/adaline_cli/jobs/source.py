@@ -1,0 +1,108 @@
+"""`Source`: the data that a job is given, and how to read it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from adaline.data import Reading, Recording, Signals, Table, load
+from adaline.data.loading import find_example
+from adaline.data.queries import Query, query_of, read_query
+from adaline.data.signal_files import read_recording
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.options import Options
+from adaline_cli.observer import Observer
+
+
+@dataclass(frozen=True)
+class Source:
+    data: str | Path  # a file, or an example's name
+    desired: str | Path | None = None
+    target: str | None = None
+    features: Sequence[str] = ()
+    task: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    encoding: str = Reading().encoding
+
+    @staticmethod
+    def of(data: "Source | str | Path") -> "Source":
+        return data if isinstance(data, Source) else Source(data)
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(path) for path in (self.data, self.desired) if path and Path(path).is_file()]
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.header, self.decimal, self.sheet, self.encoding)
+
+    def for_training(self, options: Options, observer: Observer) -> tuple[Table | Signals, Options]:
+        """The task, and the options with an example's own filled in."""
+        observer.progress("Reading")
+        task = self._load(bool(options.taps or options.ahead or options.delay))
+        observer.loaded(task)
+        example = find_example(self.data)
+        return task, Options(**{**(example.options if example else {}), **options.given()})
+
+    def signals_for(self, design: Design) -> Signals:
+        """The channels that a filter knows by name if the file has them, else those asked for."""
+        task = None
+        if design.features and not (self.features or self.target):
+            target = None if predicts(design) else design.target
+            with suppress(InputError):
+                task = replace(self, features=design.features, target=target)._load(True)
+        task = task or self._load(True)
+        if isinstance(task, Table):
+            raise InputError(f"{self.data} is a table, and the design is a filter")
+        return task
+
+    def references_for(self, design: Design) -> Recording | None:
+        """The file's channels, if they are a filter's references with no desired signal."""
+        if self.desired or self.target or predicts(design) or find_example(self.data):
+            return None
+        recording = read_recording(self.data, self.features, self.reading)
+        if len(recording.channels) != design.inputs:
+            return None
+        if set(recording.channels) == set(design.features):
+            return recording.picked([recording.channels.index(name) for name in design.features])
+        return recording
+
+    def query_for(self, design: Design) -> Query:
+        """The rows of a table, with the columns that a design takes."""
+        if self.desired:
+            raise InputError("the design is no filter: leave --desired out")
+        if find_example(self.data):
+            task = self._load(False)
+            if isinstance(task, Signals):
+                raise InputError(f"{self.data} is a signal, and the design is no filter")
+            return query_of(task, design)
+        return read_query(
+            self.data, design, target=self.target, features=self.features, reading=self.reading
+        )
+
+    def task_for(self, design: Design) -> Table | Signals:
+        """The data that a saved design is to learn from."""
+        if design.taps:
+            return self.signals_for(design)
+        if not design.features:
+            return self._load(False)
+        return self.query_for(design).table(design, Path(self.data).name)
+
+    def _load(self, signal: bool) -> Table | Signals:
+        return load(
+            self.data,
+            self.desired,
+            signal=signal,
+            target=self.target,
+            features=self.features,
+            task=self.task,
+            reading=self.reading,
+        )
+
+
+def predicts(design: Design) -> bool:
+    """Whether a filter's target is its own input's future."""
+    return design.input_delay > 0 and design.features in ((), (design.target,))

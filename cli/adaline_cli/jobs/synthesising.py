@@ -1,0 +1,51 @@
+"""A core in a folder through Yosys and nextpnr."""
+
+import tempfile
+from pathlib import Path
+
+import adaline_sim
+from adaline import design_file
+from adaline.errors import InputError
+from adaline_cli.jobs.verifying import BUDGET_SECONDS
+from adaline_cli.observer import SILENT, Observer
+from adaline_hdl.fpga import Synthesis, synthesise
+from adaline_sim import Verdict, package, tools
+
+
+def synth(
+    folder: str | Path,
+    device: str,
+    seed: int = 1,
+    *,
+    route: bool = True,
+    check: bool = False,
+    samples: int | None = None,
+    observer: Observer = SILENT,
+) -> tuple[Synthesis, Verdict | None]:
+    """Measure the Verilog as it stands. With `check`, run its netlist against the model too."""
+    design = design_file.load(Path(folder, package.DESIGN_FILE))
+    core = package.core_path(folder, design)
+    if core.suffix != package.SUFFIXES["verilog"]:
+        raise InputError(f"Yosys reads no VHDL: generate {folder} with --language verilog")
+    if check:
+        tools.require("icarus")
+    with tempfile.TemporaryDirectory(prefix="adaline-") as scratch:
+        synthesis = synthesise(
+            core,
+            design,
+            device,
+            seed,
+            route=route,
+            netlist_folder=Path(scratch) if check else None,
+            progress=observer.progress,
+        )
+        if not check:
+            return synthesis, None
+        observer.progress("Simulating the netlist")
+        return synthesis, adaline_sim.simulate(
+            folder,
+            netlist=synthesis.netlist,
+            defines=synthesis.defines,
+            samples=samples,
+            seconds=None if samples else BUDGET_SECONDS,
+        )

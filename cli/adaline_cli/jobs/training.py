@@ -1,0 +1,96 @@
+"""From data to a saved design."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from adaline import design_file, files
+from adaline.comparison import remarks
+from adaline.data.writing import write_csv
+from adaline.errors import InputError
+from adaline.options import Options
+from adaline.planning import Plan, plan
+from adaline.scaling import user_weights
+from adaline.trace import trace
+from adaline.training import Training
+from adaline_cli.jobs.source import Source
+from adaline_cli.observer import SILENT, Observer
+
+_THEORY = (
+    *("weights", "R", "P", "least_mse", "least_error", "spread"),
+    *("step_bound", "online_step_bound", "batch_step_bound"),
+)
+
+
+@dataclass(frozen=True)
+class Trained:
+    plan: Plan
+    training: Training
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return remarks(self.training, self.plan)
+
+    def as_dict(self) -> dict[str, Any]:
+        design, optimum = self.training.design, self.plan.course.optimum if self.solved else None
+        coefficients, intercepts = user_weights(design)
+        facts = {
+            "fixed" if design.precision else "float": self.training.score.as_dict(),
+            "precision": design.precision and vars(design.precision),
+            "epochs": self.training.epochs,
+            "stop": self.training.stop,
+            "coefficients": coefficients,
+            "intercepts": intercepts,
+            "choices": choices(self.plan),
+            "remarks": self.remarks,
+        }
+        if optimum:
+            facts["least_squares"] = {name: getattr(optimum, name) for name in _THEORY}
+        return facts
+
+    @property
+    def solved(self) -> bool:
+        return self.training.stop == "least-squares"
+
+
+def choices(plan: Plan) -> dict[str, dict[str, str]]:
+    return {c.name: {"value": c.value, "reason": c.reason} for c in plan.choices}
+
+
+def planned(source: Source, options: Options, observer: Observer, fixed: bool = True) -> Plan:
+    """Read the data, and choose whatever the options leave open."""
+    task, options = source.for_training(options, observer)
+    observer.progress("Choosing the step and formats")
+    result = plan(task, options, fixed)
+    observer.planned(result)
+    return result
+
+
+def train(
+    data: Source | str | Path,
+    design_path: str | Path,
+    options: Options | None = None,
+    *,
+    fixed: bool = True,
+    trace_path: str | Path | None = None,
+    force: bool = False,
+    observer: Observer = SILENT,
+) -> Trained:
+    """Train, and write the design and, to `trace_path`, every step as CSV."""
+    source = Source.of(data)
+    paths = [Path(path) for path in (design_path, trace_path) if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"the design and the trace can't both be {trace_path}: rename one")
+    files.check_replaceable(paths, force=force, inputs=source.files)
+    with files.staged_file(design_path, force=force, inputs=source.files) as draft:
+        chosen = planned(source, options or Options(), observer, fixed)
+        training = chosen.train(progress=observer.begin("Training"))
+        draft.write_text(design_file.dumps(training.design), "utf-8")
+        if trace_path:
+            observer.progress("Tracing")
+            with (
+                files.staged_file(trace_path, force=force, inputs=source.files) as steps,
+                steps.open("w", encoding="utf-8", newline="") as file,
+            ):
+                write_csv(file, *trace(training.start, chosen.course.task))
+    return Trained(chosen, training)

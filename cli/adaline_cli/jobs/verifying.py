@@ -1,0 +1,98 @@
+"""A core in a folder against the model, within a time budget."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import adaline_sim
+from adaline import design_file
+from adaline.design import Design
+from adaline_cli.jobs.source import Source
+from adaline_cli.observer import SILENT, Observer
+from adaline_sim import Verdict
+from adaline_sim.package import DESIGN_FILE
+
+if TYPE_CHECKING:
+    from adaline.course import Course
+
+BUDGET_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Which simulator to use, and for how long. By default, for about half a minute at most."""
+
+    sim: str | None = None
+    samples: int | str | None = None  # a count, or "all"
+    waves: str | Path | None = None
+    pauses: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: Verdict
+    total: int | None = None  # the training run's samples; None for the built-in stimulus
+
+    @property
+    def whole(self) -> bool:
+        return self.verdict.samples == self.total
+
+    def as_dict(self) -> dict[str, Any]:
+        complete = self.whole if self.total else self.verdict.complete
+        return self.verdict.as_dict() | {"total_samples": self.total, "complete": complete}
+
+
+def simulate(
+    folder: str | Path,
+    data: Source | str | Path | None = None,
+    simulation: Simulation | None = None,
+    *,
+    force: bool = False,
+    observer: Observer = SILENT,
+) -> Check:
+    """Run the core as it stands on the data's training run, or on random and corner stimulus."""
+    from adaline import files
+    from adaline.course import course_for
+
+    simulation = simulation or Simulation()
+    design = design_file.load(Path(folder, DESIGN_FILE))
+    inputs = [Path(folder, DESIGN_FILE)]
+    course = None
+    if data is not None:
+        observer.progress("Reading")
+        task = Source.of(data).task_for(design)
+        observer.loaded(task)
+        course = course_for(design, task)
+        inputs += Source.of(data).files
+    if simulation.waves:
+        files.check_replaceable([simulation.waves], force=force, inputs=inputs)
+    return check(Path(folder), design, course, simulation, force, observer)
+
+
+def check(
+    folder: Path,
+    design: Design,
+    course: "Course | None",
+    simulation: Simulation,
+    force: bool,
+    observer: Observer,
+    seconds: float | None = None,
+) -> Check:
+    total = course.total_samples(design) if course else None
+    count = simulation.samples if isinstance(simulation.samples, int) else None
+    goal = min(filter(None, (count, total)), default=None)
+    observer.progress("Simulating", 0, goal)
+    verdict = adaline_sim.simulate(
+        folder,
+        course.streams(design) if course else None,
+        simulation.sim,
+        samples=count,
+        seconds=seconds or (None if simulation.samples else BUDGET_SECONDS),
+        pauses=simulation.pauses,
+        seed=simulation.seed,
+        waves=simulation.waves,
+        force=force,
+        progress=lambda done: observer.progress("Simulating", done, goal),
+    )
+    return Check(verdict, total)

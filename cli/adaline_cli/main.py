@@ -1,0 +1,119 @@
+"""The `adaline` command. Help must be quick, so commands import the library only when they run."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from adaline.errors import CheckError, DivergenceError, InputError
+from adaline_cli.commands import hardware, learning, precision
+from adaline_cli.flags import with_groups
+from adaline_cli.terminal import Session
+
+FAILED, BAD_INPUT = 1, 2
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": learning.run,
+    "train": learning.train,
+    "predict": learning.predict,
+    "compare": precision.compare,
+    "generate": hardware.generate,
+    "simulate": hardware.simulate,
+    "synth": hardware.synth,
+    "doctor": hardware.doctor,
+    "examples": learning.examples,
+}
+
+
+def application(arguments: Sequence[str]) -> typer.Typer:
+    """Typer takes a while over each option, so only the command that is named gets its own."""
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="rich" if COMMANDS.keys() & arguments else None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(overview)
+    for name, command in COMMANDS.items():
+        add = app.command(name, help=command.__doc__, short_help=command.__doc__)
+        add(with_groups(command) if name in arguments else lambda: None)
+    return app
+
+
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """From a table or a recording to a verified Verilog core that learns on the chip.
+
+    Try: adaline run iris -o out
+    """
+    if version:
+        from importlib import metadata
+
+        typer.echo(f"adaline-hdl {metadata.version('adaline-hdl')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+class _Stopped(BaseException):
+    """A signal, as an exception, so that simulators are stopped and drafts removed."""
+
+
+def main() -> None:
+    def stop(number: int, _frame: Any) -> None:
+        for each in handled:  # a second Ctrl-C mustn't cut the clean-up short
+            signal.signal(each, lambda *_: None)
+        raise _Stopped(number)
+
+    numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    handled = [n for n in numbers if n and signal.getsignal(n) != signal.SIG_IGN]
+    for number in handled:
+        signal.signal(number, stop)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Numba and Matplotlib make many objects that last; scanning them again and again is slow.
+    gc.set_threshold(200_000)
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    try:
+        sys.stdout.flush()
+    except OSError:  # already reported, but Python would try again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    session = Session(arguments)
+    try:
+        with session:
+            app = application(arguments)
+            status = app(list(arguments), "adaline", standalone_mode=False, obj=session)
+            sys.stdout.flush()
+        return status or 0
+    except DivergenceError as error:
+        return session.fail(FAILED, error, findings=[{"kind": "divergence", "text": str(error)}])
+    except CheckError as error:
+        return session.fail(FAILED, error)
+    except InputError as error:
+        return session.fail(BAD_INPUT, error)
+    except typer.TyperException as error:
+        return session.fail(BAD_INPUT, f"{error.format_message()} (--help lists the options)")
+    except BrokenPipeError:
+        return FAILED
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        cause = f"{error.strerror or error}{where}"
+        return session.fail(BAD_INPUT, f"{cause}; earlier output is as it was")
+    except MemoryError:
+        return session.fail(BAD_INPUT, "out of memory: use fewer rows, inputs or taps")
+    except _Stopped as stopped:
+        return session.fail(128 + stopped.args[0], "interrupted; nothing is half written")

@@ -1,0 +1,93 @@
+"""From an option's text to its value."""
+
+import codecs
+import io
+import math
+import re
+
+from adaline.errors import InputError
+
+MOST_SWEPT = 64
+_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
+
+
+def step(text: str) -> float:
+    from adaline.formats import parse_step
+
+    return parse_step(text)
+
+
+def steps(text: str) -> list[float]:
+    """`0.01,2^-5`, or `2^-8:2^-3` for each doubling between."""
+    values = []
+    for part in text.split(","):
+        low, high = sorted(map(step, _ends(part)))
+        if not 0 < low <= high <= low * 2.0**MOST_SWEPT < math.inf:
+            raise InputError(f"{part!r} is no range of steps: write 2^-8:2^-3 or 0.01,0.02")
+        values += [low * 2**n for n in range(int(math.log2(high / low)) + 1)]
+    return list(dict.fromkeys(values))
+
+
+def bits(text: str) -> list[int]:
+    """`8,12,16`, or `6:24` with both ends, or `6:24:2`."""
+    values: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"([0-9]{1,2})(?::([0-9]{1,2})(?::([1-9][0-9]?))?)?", part.strip())
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise InputError(f"--bits can't be {text!r}: write 8,12,16 or 6:24")
+        values += range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))
+    return list(dict.fromkeys(values))
+
+
+def counts(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[0-9]{1,18}( *, *[0-9]{1,18})*", text.strip()):
+        raise InputError(f"--units can't be {text!r}: write 3, or 8,4 for two layers")
+    return tuple(map(int, text.split(",")))
+
+
+def update(text: str) -> str | int:
+    return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else text
+
+
+def init(text: str) -> str | float | list[list[float]] | list[float]:
+    """Commas part a unit's weights, and semicolons the units."""
+    if text.isalpha():
+        return text
+    rows = [list(map(step, row.split(","))) for row in text.split(";")]
+    return rows if len(rows) > 1 else rows[0]
+
+
+def share(text: str) -> float:
+    return step(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
+def rate(text: str) -> float:
+    match = re.fullmatch(r"([0-9]+\.?[0-9]*(?:e\+?[0-9]{1,2})?) ?([kmg]?)(hz|sps)?", text.lower())
+    if not match or not float(match[1]):
+        raise InputError(f"--sample-rate can't be {text!r}: write 48000, 48k or 100M")
+    return float(match[1]) * _PREFIXES[match[2]]
+
+
+def samples(text: str) -> int | str:
+    if text != "all" and not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
+        raise InputError(f"--samples can't be {text!r}: give a count, or all")
+    return text if text == "all" else int(text)
+
+
+def decimal(text: str) -> str:
+    if text not in ("point", ".", "comma", ","):
+        raise InputError(f"--decimal can't be {text!r}: choose from point, comma")
+    return "." if text in ("point", ".") else ","
+
+
+def encoding(text: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), text)
+    except LookupError:
+        raise InputError(f"there is no encoding {text!r}: try cp1252 or utf-16") from None
+    return "utf-8-sig" if codecs.lookup(text).name == "utf-8" else text
+
+
+def _ends(text: str) -> tuple[str, str]:
+    first, _, last = text.partition(":")
+    return first, last or first
