@@ -115,4 +115,4 @@ def shrunk(factor: Number, shift: int, places: int) -> Rate:
 @in_float(lambda norm, rate: Rate(rate.factor / norm, 0))
 def normalised(norm: Number, rate: Rate) -> Rate:
     """Words are divided by 2**⌊log₂(1.5·norm)⌋, which takes no divider."""
-    return Rate(rate.factor, rate.shift + 62 - leading_zeros(3 * norm))
+    return Rate(rate.factor, rate.shift + 62 - leading_zeros(3 * norm))  # type: ignore[call-arg]

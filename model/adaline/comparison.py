@@ -4,7 +4,7 @@ import builtins
 from dataclasses import dataclass, replace
 from typing import Any
 
-from adaline.course import TableCourse
+from adaline.course import SignalCourse
 from adaline.course.signals import Progress, Sink
 from adaline.design import Design, with_weights
 from adaline.formats import Precision
@@ -62,15 +62,10 @@ def compare(
 ) -> Comparison:
     """`sink` gets the fixed-point run's signals."""
 
-    def share(first: int, parts: int) -> Progress | None:
-        if progress is None:
-            return None
-        return lambda done, total: progress(first * total + parts * done, 4 * total)
-
     design, course = plan.design, plan.course
-    real = plan.float_training or plan.train(replace(design, precision=None), progress=share(0, 1))
-    fixed = plan.train(tally=tally, progress=share(1, 3), sink=sink)
-    optimum = course.optimum and course.score(optimal_design(design, course.optimum))
+    real = plan.float_training or plan.train(replace(design, precision=None))
+    fixed = plan.train(tally=tally, progress=progress, sink=sink)
+    optimum = course.score(optimal_design(design, course.optimum)) if course.optimum else None
     return Comparison(plan, real, fixed, optimum, course.trivial_score(design))
 
 
@@ -84,17 +79,26 @@ def optimal_design(design: Design, optimum: LeastSquares) -> Design:
 def remarks(training: Training, plan: Plan) -> tuple[str, ...]:
     """What a user should know when the learner is the wrong one for the task."""
     design, score, course = training.design, training.score, plan.course
-    if not isinstance(course, TableCourse) or score.accuracy is None:
-        return ()
+    if isinstance(course, SignalCourse):
+        offset, power = course.survey.target_mean, course.survey.mean_squares[-1]
+        if design.bias or offset**2 <= power / 2 or (score.reduction_db or 0) > 3:
+            return ()
+        return (
+            f"The desired signal's offset of {offset:.4g} stays in the error, and hides the "
+            "reduction in that figure. --bias removes it, and the lowest frequencies with it.",
+        )
     trivial = course.trivial_score(design)
-    # Where no input correlates with the target, the best line is no line at all.
     hopeless = 0.98 * trivial.mse
+    if score.accuracy is None or trivial.accuracy is None:
+        useless = score.mse > hopeless > 0
+        return ("This is hardly better than always guessing the mean.",) * useless
+    # Where no input correlates with the target, the best line is no line at all.
     if not design.units and score.mse >= hopeless and course.optimum.least_mse >= hopeless:
         return (
             "A single ADALINE can't learn this: no straight line separates the classes, as in "
             "XOR. A MADALINE can: try --units 3.",
         )
-    if score.accuracy <= (trivial.accuracy or 0):
+    if score.accuracy <= trivial.accuracy:
         cure = "more --epochs, or more --units" if design.units else "more --epochs, or --units 3"
         return (f"This is no better than always guessing the commonest class: try {cure}.",)
     return ()

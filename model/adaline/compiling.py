@@ -13,8 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning. Kernels
 # allocate nothing, so they go without reference counts, which would cost more than a short filter.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
-_INLINE = {**_OPTIONS, "forceinline": True}
+_OPTIONS: Any = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
+_INLINE: Any = {**_OPTIONS, "forceinline": True}
 
 
 def inline(function: Function) -> Function:

@@ -16,6 +16,6 @@ class CheckError(AdalineError):
 class DivergenceError(CheckError, ArithmeticError):
     """The weights ran away. The message names the stable step."""
 
-    def __init__(self, message: str, stable_step: float | None = None) -> None:
+    def __init__(self, message: str, stable_step: float = 0.0, safe_step: float = 0.0) -> None:
         super().__init__(message)
-        self.stable_step = stable_step
+        self.stable_step, self.safe_step = stable_step, safe_step  # the bound, and the cure

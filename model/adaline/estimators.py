@@ -57,7 +57,8 @@ class _Estimator(BaseEstimator):
         self._keep(locals())
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table = self._table(X, y, first=True)

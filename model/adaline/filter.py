@@ -187,4 +187,6 @@ class AdaptiveFilter:
 
 
 def _is_empty(values: Any) -> bool:
-    return not (values.size if hasattr(values, "size") else np.isscalar(values) or len(values))
+    return (
+        values in ([], ()) if isinstance(values, list | tuple) else getattr(values, "size", 1) == 0
+    )

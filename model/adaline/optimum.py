@@ -78,20 +78,30 @@ def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares
     if bias:
         inputs = np.column_stack((inputs, np.ones(rows)))
     R, P = inputs.T @ inputs / rows, targets.T @ inputs / rows
-    weights = _solved(inputs, targets, R, P)
-    least_mse = float(np.mean((targets - inputs @ weights.T) ** 2))
+
+    # R itself may be too ill-conditioned to solve, as with a column of timestamps. So solve for
+    # columns moved near zero and scaled alike; `back` turns those weights into these.
+    back, moved, square = np.eye(len(R)), inputs, R
+    if bias:
+        origin = np.append(inputs[0, :-1], 0)
+        moved -= origin
+        back[-1] -= origin
+        square = moved.T @ moved / rows
+    size = np.sqrt(np.where(np.diag(square) > 0, np.diag(square), 1))
+    solution, idle = _solve(square / size / size[:, None], targets.T @ moved / rows / size)
+    least_mse = float(np.mean((targets - moved @ (solution / size).T) ** 2))
+    weights, idle = solution / size @ back.T, np.linalg.qr(back / size @ idle).Q
+    weights -= weights @ idle @ idle.T
     if np.ndim(y) == 1:
         weights, P = weights[0], P[0]
     return LeastSquares(weights, R, P, least_mse, rows)
 
 
-def _solved(inputs: Matrix, targets: Matrix, R: Matrix, P: Matrix) -> Matrix:
-    # R squares the inputs' condition number, so it only serves where they are well conditioned.
-    if len(inputs) >= len(R):
-        size = np.sqrt(np.diag(R))
-        if size.all() and np.linalg.cond(R / size / size[:, None]) < 1e6:
-            return np.linalg.solve(R / size / size[:, None], (P / size).T).T / size
-    return np.linalg.lstsq(inputs, targets)[0].T
+def _solve(R: Matrix, P: Matrix) -> tuple[Matrix, Matrix]:
+    """The least weights with R·w = P, and as columns, the directions that change no net."""
+    values, vectors = np.linalg.eigh(R)
+    excited = _excited(values)
+    return P @ vectors[:, excited] / values[excited] @ vectors[:, excited].T, vectors[:, ~excited]
 
 
 def wiener(
@@ -122,9 +132,7 @@ def wiener(
         square, P = np.block([[square, sums], [sums.T, rows]]), np.append(P, totals[-1])
     square, P = square / rows, P / rows
 
-    values, vectors = np.linalg.eigh(square)
-    excited = _excited(values)
-    weights = vectors[:, excited] @ (P @ vectors[:, excited] / values[excited])
+    weights, _ = _solve(square, P)
     least_mse = max(target_energy / rows - float(P @ weights), 0.0)
     return LeastSquares(weights, square, P, least_mse, rows)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.design import MAX_EPOCHS, MAX_SHRINK_BITS, MAX_TAPS, RULES, Design, Recipe
+from adaline.design import MAX_EPOCHS, MAX_TAPS, RULES, Design, Recipe
 from adaline.errors import InputError
 from adaline.formats import Precision, Q, one_of, whole_number
 from adaline.steps import full_scale, safe_step
@@ -16,6 +16,7 @@ TRAINING_RULES = (*RULES, "least-squares")
 SCHEDULES = ("constant", "halving")
 RANDOM_START = 2**-3  # random weights start within ± this
 
+_REGISTER_SHRINK_BITS = 3  # so that the step register has something to do
 _SAME_IN_DESIGN = (
     *("inputs", "outputs", "taps", "bias", "units", "vote", "step", "update", "leak", "epsilon"),
     *("shrink_bits", "arch", "lanes", "frozen", "registers", "name"),
@@ -110,7 +111,7 @@ class Options:
         """A float design of the options given, then of `defaults`. Its step may be yet to pick."""
         settings = defaults | self.given(*_SAME_IN_DESIGN) | self._delays()
         settings.setdefault("bias", not settings.get("taps"))
-        settings.setdefault("shrink_bits", MAX_SHRINK_BITS if self.registers else 0)
+        settings.setdefault("shrink_bits", _REGISTER_SHRINK_BITS if self.registers else 0)
         if self.lanes and self.lanes > 1:
             settings.setdefault("arch", "folded")
         design = Design(rule=self._rule(bool(settings.get("taps"))), **settings)
@@ -120,7 +121,7 @@ class Options:
             raise InputError(f"{design.rule} has no epsilon: use --rule nlms, or leave it out")
         return replace(design, weights=starting_weights(design, self.init, self.seed or 0))
 
-    def _delays(self) -> dict[str, int]:
+    def _delays(self) -> dict[str, Any]:
         names = {"delay": "target_delay", "ahead": "input_delay"}
         return {names[name]: value for name, value in self.given(*names).items()}
 
@@ -133,7 +134,8 @@ class Options:
             return "madaline-1" if len(self.units) == 1 else "madaline-2"
         if self.epsilon is not None:
             return "nlms"
-        return "nlms" if is_filter and self.step is None and self.arch != "lookahead" else "lms"
+        needs_lms = self.step is not None or self.arch == "lookahead" or self.update == "batch"
+        return "nlms" if is_filter and not needs_lms else "lms"
 
 
 def random_weights(design: Design, seed: int, epoch: int = 0) -> list[NDArray[np.float64]]:
@@ -200,7 +202,7 @@ def overridden(design: Design, options: Options) -> Design:
     if options.frozen:
         changes.setdefault("registers", False)
     if options.registers and not design.shrink_bits:
-        changes.setdefault("shrink_bits", MAX_SHRINK_BITS)
+        changes.setdefault("shrink_bits", _REGISTER_SHRINK_BITS)
     if options.init is not None:
         changes["weights"] = starting_weights(design, options.init, design.recipe.seed)
     if design.precision or options.given(*_IN_PRECISION):

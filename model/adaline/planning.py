@@ -1,27 +1,27 @@
 """From a task and a few options to a whole design, with a record of what was chosen and why."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from adaline import ranges, steps
 from adaline.course import Course, SignalCourse, TableCourse
 from adaline.course.signals import Progress, Sink, survey
 from adaline.course.table import outputs_for, split_rows
 from adaline.data import Signals, Table
-from adaline.design import MAX_SHRINK_BITS, Design, Recipe, with_weights
+from adaline.design import Design, Recipe, with_weights
 from adaline.errors import InputError
 from adaline.formats import Precision, rounded_step, step_text
 from adaline.options import Options
 from adaline.passes import peak
-from adaline.probing import best_step, signal_peaks
-from adaline.rule_two import RESTART_EPOCHS
-from adaline.training import Training, train
+from adaline.probing import best_step
+from adaline.recipes import HALVINGS, default_epochs, with_halving
+from adaline.training import CURVE_POINTS, Training, train
 
 DEFAULT_TAPS = 32
 HOLDOUT = 0.2
 HOLDOUT_FROM_ROWS = 250  # with under 50 rows held out, their score is mostly luck
-HALVINGS = 7
 
 
 class Choice(NamedTuple):
@@ -37,7 +37,7 @@ class Plan:
     choices: tuple[Choice, ...]
     tolerance: float | None = None
     keep_best: bool = False
-    float_training: Training | None = None  # kept, where choosing formats took a whole float run
+    float_training: Training | None = None  # the run that the formats were chosen from
 
     def train(
         self,
@@ -46,6 +46,7 @@ class Plan:
         tally: bool = False,
         progress: Progress | None = None,
         sink: Sink | None = None,
+        points: int = CURVE_POINTS,
     ) -> Training:
         """Train the plan's design, or a variant of it with another precision, step or seed."""
         return train(
@@ -56,10 +57,16 @@ class Plan:
             tally=tally,
             progress=progress,
             sink=sink,
+            points=points,
         )
 
 
-def plan(task: Table | Signals, options: Options | None = None, fixed: bool = True) -> Plan:
+def plan(
+    task: Table | Signals,
+    options: Options | None = None,
+    fixed: bool = True,
+    progress: Progress | None = None,
+) -> Plan:
     """Choose whatever `options` leaves open. A fixed-point plan is first tried in float."""
     planner = _Planner(options or Options())
     design, course = planner.table(task) if isinstance(task, Table) else planner.signals(task)
@@ -68,7 +75,7 @@ def plan(task: Table | Signals, options: Options | None = None, fixed: bool = Tr
     keep_best = design.learns_from_signs and planner.options.epochs is None
     result = Plan(design, course, (), tolerance, keep_best)
     if fixed:
-        result = planner.formats(result)
+        result = planner.formats(result, progress)
     return replace(result, choices=tuple(planner.choices))
 
 
@@ -97,9 +104,9 @@ class _Planner:
         return design
 
     def table(self, table: Table) -> tuple[Design, Course]:
-        if self.options.given("delay", "ahead"):
+        if self.options.taps or self.options.given("delay", "ahead"):
             raise InputError(
-                "--delay and --ahead shift signals, and this is a table: leave them out"
+                "--taps, --delay and --ahead are for signals, and this is a table: leave them out"
             )
         design = self.outline(table, len(table.features), outputs_for(table), classes=table.classes)
         if design.learns_from_signs and not table.classes:
@@ -169,7 +176,7 @@ class _Planner:
             return replace(design, recipe=replace(design.recipe, epochs=0))
 
         is_table = isinstance(course, TableCourse)
-        epochs = self.choose("epochs", *_epochs(design, course))
+        epochs = self.choose("epochs", *default_epochs(design, course))
         shuffle = is_table and design.update != "batch"
         if is_table:
             reason = f"a new order each epoch, from seed {design.recipe.seed}"
@@ -180,19 +187,14 @@ class _Planner:
         halving = halving and design.update != "batch" and design.rule != "madaline-2"
         reason = "a falling step settles at the optimum" if halving else "the step stays as it is"
         schedule = self.choose("schedule", "halving" if halving else "constant", reason)
-        recipe = replace(design.recipe, epochs=epochs, shuffle=bool(shuffle))
-        if schedule == "halving":
-            if options.shrink_bits is None:
-                design = replace(design, shrink_bits=max(design.shrink_bits, HALVINGS.bit_length()))
-            if not design.shrink_bits:
-                raise InputError(f"a halving step needs 1 to {MAX_SHRINK_BITS} shrink bits, not 0")
-            halvings = min(HALVINGS, design.max_shrink)
-            steady = epochs * rows // 2
-            every = max(steady // halvings, 1)
-            if every >= rows:
-                steady, every = epochs // 2 * rows, every // rows * rows
-            recipe = replace(recipe, halvings=halvings, steady=steady, halve_every=every)
-        return replace(design, recipe=recipe)
+        design = replace(
+            design, recipe=replace(design.recipe, epochs=epochs, shuffle=bool(shuffle))
+        )
+        if schedule == "constant":
+            return design
+        if options.shrink_bits is None:
+            design = replace(design, shrink_bits=HALVINGS.bit_length())
+        return with_halving(design, rows)
 
     def step(self, design: Design, course: Course) -> Design:
         step, reason = design.step, ""
@@ -202,25 +204,29 @@ class _Planner:
             reason = f"well under the stable bound of {steps.stable_step(design, levels):.3g}"
             if design.learns_from_signs:
                 reason = "small beside the inputs' power"
-            elif isinstance(course, SignalCourse) and design.update != "batch":
-                if design.arch == "pipelined":  # its bound allows for the worst signal already
-                    step *= 2
+            elif _worth_trying(design):
+                if design.taps and design.arch == "pipelined":
+                    step *= 2  # this bound allows for the worst signal already
                 step = best_step(replace(design, step=step), course)
-                reason = "the best of the stable steps, tried on the signal"
+                reason = "the best of the stable steps, tried on the data"
         return replace(design, step=self.choose("step", step, reason, step_text))
 
-    def formats(self, float_plan: Plan) -> Plan:
+    def formats(self, float_plan: Plan, progress: Progress | None) -> Plan:
         course, options = float_plan.course, self.options
         # The float run beside a fixed one takes the same, rounded step.
         design = replace(float_plan.design, step=rounded_step(float_plan.design.step))
         if design.step != float_plan.design.step:
             self.choices.append(Choice("rounded step", step_text(design.step), "to 8 bits"))
-        training = float_plan.train(design) if isinstance(course, TableCourse) else None
-        peaks = training.peaks if training else signal_peaks(design, course)
+        training = float_plan.train(design, progress=progress)
+        peaks = training.peaks
+        if design.rule == "madaline-2":  # hidden nets aren't among the results, so bound them
+            lengths = np.linalg.norm(training.history.weights, axis=2)
+            reach = float(lengths.max()) * course.levels(design).peak_power ** 0.5
+            peaks = peaks._replace(net=max(peaks.net, reach))
         if design.learns_from_signs:  # rounding sends these rules down other paths than float's
             peaks = peaks._replace(net=2 * max(peaks.net, 2), weight=2 * max(peaks.weight, 1))
         wanted = ranges.precision_for(
-            course.input_peak, course.target_peak, peaks, options, bool(training)
+            course.input_peak, course.target_peak, peaks, options, isinstance(course, TableCourse)
         )
         self.choose("input_format", wanted.input, f"inputs reach {course.input_peak:.3g}")
         self.choose("weight_format", wanted.weight, f"weights reach {peaks.weight:.3g} in float")
@@ -231,20 +237,6 @@ class _Planner:
         )
 
 
-def _epochs(design: Design, course: Course) -> tuple[int, str]:
-    rows = len(course)
-    if design.update == "batch" and course.optimum:
-        affordable = max(20_000_000 // rows, 24) if isinstance(course, TableCourse) else 24
-        needed = 24 + math.ceil(8 * course.optimum.spread)
-        return min(needed, affordable, 2000), "by the inputs' eigenvalue spread"
-    if isinstance(course, SignalCourse):
-        return 1, "one pass, as a core would hear it"
-    if design.rule == "madaline-2":
-        return min(20 * RESTART_EPOCHS, max(2_000_000 // rows, 2)), "or until every row is right"
-    if design.learns_from_signs:
-        return min(
-            1000, max(60_000 // rows, min(48, 2_000_000 // rows), 2)
-        ), "or until every row is right"
-    return min(
-        400, max(12_000 // rows, min(28, 2_000_000 // rows), 2)
-    ), f"to settle on {rows:,} rows"
+def _worth_trying(design: Design) -> bool:
+    """A recording runs at one step throughout, and the sign rules have no theory to go by."""
+    return design.update != "batch" if design.taps else design.rule.startswith("sign")

@@ -131,8 +131,9 @@ class LayeredLearner(Learner):
         ]
         for place, layer in zip(places, layers, strict=True):
             place[:] = layer.weights
-        scratch = *np.zeros((2, *weights.shape[:2]), first.dtype), np.zeros(max(units), np.int64)
-        network = Network(units.copy(), weights, *scratch, first.arithmetic, last.arithmetic)
+        sums, signs = np.zeros((2, *weights.shape[:2]), first.dtype)
+        nearest, q = np.zeros(max(units), np.int64), (first.arithmetic, last.arithmetic)
+        network = Network(units.copy(), weights, sums, signs, nearest, *q)
         nets, errors = np.empty((2, len(stream), last.units), first.dtype)
         rule_two(first.variant)(*self._arrays(stream), nets, errors, network, first.counts)
         for place, layer in zip(places, layers, strict=True):

@@ -62,11 +62,12 @@ def runaway_error(weights: NDArray[np.float64], input_peak: float, target_peak: 
 
 def divergence(design: Design, levels: Levels) -> DivergenceError:
     stable = stable_step(design, levels)
-    cure = step_text(min(safe_step(design, levels), design.step / 2))
+    cure = min(safe_step(design, levels), design.step / 2)
     return DivergenceError(
         f"learning diverged at step {step_text(design.step)}: the stable bound on this data is "
-        f"{stable:.4g}, so use step {cure}, or leave the step out",
+        f"{stable:.4g}, so use step {step_text(cure)}, or leave the step out",
         stable,
+        cure,
     )
 
 

@@ -16,7 +16,7 @@ Counts = NDArray[np.float64] | None  # a row for each place, laid out as a Tally
 class Tally(NamedTuple):
     """One place's record. `peak` is a real value; `size` and `rounding_error` are in LSBs."""
 
-    count: float  # values that passed
+    count: float  # type: ignore[assignment]  # values that passed
     overflows: float  # of those, how many left the format
     peak: float  # the largest magnitude before the overflow rule
     nonzero: float  # values that were not zero before rounding (for weights: updates)

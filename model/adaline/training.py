@@ -20,7 +20,7 @@ from adaline.scoring import Score, SignalMeter
 from adaline.stream import Stream
 from adaline.tally import Tallies
 
-CURVE_POINTS = 256  # in one pass over a signal
+CURVE_POINTS = 256  # of a signal's history
 
 _STOPS = {
     "epochs": "stopped at the limit of {epochs}",
@@ -75,6 +75,7 @@ def train(
     tally: bool = False,
     progress: Progress | None = None,
     sink: Sink | None = None,
+    points: int = CURVE_POINTS,
 ) -> Training:
     """Run the design's recipe. Only float raises DivergenceError: words saturate or wrap instead.
 
@@ -88,7 +89,7 @@ def train(
     if isinstance(course, TableCourse):
         epochs = _table_epochs(run, course)
     else:
-        epochs = _signal_epochs(run, course, sink)
+        epochs = _signal_epochs(run, course, None if design.frozen else sink, points)
 
     stop, best = "epochs" if design.recipe.epochs else "least-squares", None
     for epoch, score in epochs:
@@ -104,13 +105,15 @@ def train(
     assert best is not None
     if best[0] < epoch:
         stop = "best"
-    epoch, score, weights, points = best
+    epoch, score, weights, marks = best
 
     start = replace(design, recipe=replace(design.recipe, epochs=epoch))
     trained = with_weights(start, weights)
     if isinstance(course, TableCourse) and course.held_out:
         score = course.score(trained)
-    samples, mse, accuracy, snapshots = zip(*run.points[:points], strict=True)
+    elif isinstance(course, SignalCourse) and design.frozen:
+        score = course.score(trained, sink)
+    samples, mse, accuracy, snapshots = zip(*run.points[:marks], strict=True)
     accuracies = None if accuracy[0] is None else np.array(accuracy)
     return Training(
         design=trained,
@@ -205,10 +208,10 @@ def _table_epochs(run: _Run, course: TableCourse) -> Iterator[tuple[int, Score]]
 
 
 def _signal_epochs(
-    run: _Run, course: SignalCourse, sink: Sink | None
+    run: _Run, course: SignalCourse, sink: Sink | None, points: int
 ) -> Iterator[tuple[int, Score]]:
     design, epochs = run.design, max(run.design.recipe.epochs, 1)
-    stretch = max(-(-len(course) // max(CURVE_POINTS // epochs, 1)), min(16, len(course)))
+    stretch = max(-(-len(course) // max(points // epochs, 1)), min(16, len(course)))
     silence = float(course.survey.mean_squares[-1]) if design.precision is None else 0.0
     before = math.inf
     for epoch in range(epochs):

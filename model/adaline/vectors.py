@@ -4,9 +4,10 @@ tuples unroll, and their floats stay in registers.
 
 from typing import Any
 
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
 
 @intrinsic

@@ -39,6 +39,7 @@ class Survey(NamedTuple):
 
     peaks: Reals  # (channels + 1,)
     mean_squares: Reals  # (channels + 1,)
+    target_mean: float
     peak_powers: Reals  # (channels,): the largest sum of squares over a delay line
     loudest: int  # where the block with the most of it starts
 
@@ -53,12 +54,13 @@ class Block(NamedTuple):
 def survey(signals: Signals, taps: int) -> Survey:
     peaks, energies = np.zeros((2, signals.channels + 1))
     peak_powers, squares = np.zeros(signals.channels), np.zeros((signals.channels, taps))
-    loudest, size = (0.0, 0), max(_BLOCK_VALUES // signals.channels, 1)
+    total, loudest, size = 0.0, (0.0, 0), max(_BLOCK_VALUES // signals.channels, 1)
     for number, (x, d) in enumerate(signals.blocks(size)):
         both = np.vstack((x.T, d))
         np.maximum(peaks, np.abs(both).max(axis=1), out=peaks)
         if peaks.max() > 1e100:
             raise InputError(f"a signal reaches {peaks.max():.3g}: scale it down")
+        total += float(d.sum())
         both *= both
         energies += both.sum(axis=1)
         squares = np.hstack((squares[:, -taps:], both[:-1]))
@@ -66,7 +68,7 @@ def survey(signals: Signals, taps: int) -> Survey:
         powers = (sums[:, taps:] - sums[:, :-taps]).max(axis=1)
         np.maximum(peak_powers, powers, out=peak_powers)
         loudest = max(loudest, (float(powers.sum()), -number * size))
-    return Survey(peaks, energies / len(signals), peak_powers, -loudest[1])
+    return Survey(peaks, energies / len(signals), total / len(signals), peak_powers, -loudest[1])
 
 
 class SignalCourse:
