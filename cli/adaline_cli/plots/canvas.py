@@ -1,0 +1,104 @@
+"""The look that all plots share, and how they are saved."""
+
+import io
+import warnings
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
+
+from adaline.formats import one_of
+
+BLUE, ORANGE, GREEN, RED, GREY = "#2563eb", "#e8590c", "#15803d", "#c81e1e", "#64748b"
+INK, PALE = "#1e293b", "#e2e8f0"
+PALETTE = (BLUE, ORANGE, GREEN, "#9333ea", "#0891b2", "#ca8a04", "#db2777", GREY, "#65a30d", INK)
+
+# Float is wide and pale, so that it still shows where fixed point lies exactly on it.
+FLOAT: dict[str, Any] = {"color": BLUE, "linewidth": 3.2, "alpha": 0.4, "label": "float"}
+FIXED: dict[str, Any] = {"color": ORANGE, "linewidth": 1.1, "label": "fixed point"}
+OPTIMUM: dict[str, Any] = {"color": GREEN, "linewidth": 1.1, "linestyle": "--", "label": "optimum"}
+
+SIZE = (5.2, 3.4)  # inches
+TEXT = 9.5  # points
+VECTOR_POINTS = 2000  # a denser line is stored as pixels, which bounds a vector file's size
+LABEL_LENGTH = 22
+
+
+def panels(*heights: float, sharex: bool = True) -> tuple[Figure, list[Axes]]:
+    """A figure with one panel, or with several of these relative heights."""
+    figure = Figure(SIZE, layout="constrained")
+    grid = figure.subplots(
+        len(heights) or 1, sharex=sharex, squeeze=False, height_ratios=heights or None
+    )
+    return figure, [styled(axes) for axes in grid[:, 0]]
+
+
+def styled(axes: Axes) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(GREY)
+    axes.tick_params(which="both", color=GREY, labelcolor=INK, labelsize=TEXT - 1)
+    axes.grid(color=PALE, linewidth=0.6)
+    axes.set_axisbelow(True)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.label.set(color=INK, fontsize=TEXT)
+        axis.get_offset_text().set_fontsize(TEXT - 1)
+    return axes
+
+
+def line(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+    axes.plot(x, y, rasterized=np.size(x) > VECTOR_POINTS, **style)
+
+
+def level(axes: Axes, height: float, name: str) -> None:
+    """A dashed line across the panel: what the others should reach, or stay under."""
+    axes.axhline(height, **dict(OPTIMUM, label=name))
+
+
+def legend(figure: Figure, handles: list[Any] | None = None, columns: int = 4) -> None:
+    """Above the panels, where it hides nothing."""
+    handles = handles or figure.axes[0].get_legend_handles_labels()[0]
+    figure.legend(
+        handles,
+        [str(handle.get_label()) for handle in handles],
+        loc="outside upper left",
+        ncols=columns,
+        frameon=False,
+        fontsize=TEXT - 0.5,
+        labelcolor=INK,
+        columnspacing=1.3,
+        handlelength=1.6,
+    )
+
+
+def label(text: object) -> str:
+    """A user's name as it was typed: on one line, of bounded length, and never as mathtext."""
+    shown = "".join(c if c.isprintable() else " " for c in str(text))
+    if len(shown) > LABEL_LENGTH:
+        shown = shown[: LABEL_LENGTH - 1] + "…"
+    return shown.replace("$", r"\$")
+
+
+def in_decibels(power: ArrayLike) -> NDArray[np.float64]:
+    """Zero becomes a gap in the line."""
+    values = np.asarray(power, dtype=np.float64)
+    return 10 * np.log10(np.where(values > 0, values, np.nan))
+
+
+def image(figure: Figure, kind: str = "png") -> bytes:
+    """The contents of a `png`, `svg` or `pdf` file. The same figure gives the same bytes."""
+    undated: dict[str, Any] = {
+        "png": {},
+        "svg": dict.fromkeys(("Date", "Creator", "Type", "Format")),
+        "pdf": {"CreationDate": None},
+    }
+    file, settings = io.BytesIO(), {"svg.fonttype": "none", "svg.hashsalt": "adaline"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        # Users' names may be in any script. An SVG's reader draws them in a font of its own.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(
+            file, format=one_of("the image type", kind, undated), dpi=160, metadata=undated[kind]
+        )
+    return file.getvalue()

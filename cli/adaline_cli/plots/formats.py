@@ -1,0 +1,121 @@
+"""Plots about word lengths: what they hold, what they lose and what they cost."""
+
+import itertools
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from adaline.analysis.optimize import Optimized, price
+from adaline.analysis.sweep import Sweep
+from adaline.comparison import Comparison
+from adaline.formats import step_text
+from adaline_cli.plots import canvas
+from adaline_cli.plots.canvas import legend, panels
+
+NAMED_LINES = 9
+_BITS = {"data": "input and output bits", "all": "bits in every format"}
+
+
+def ranges(comparison: Comparison) -> Figure:
+    """Each format, from its last place to its limit, with the largest value that it met."""
+    training, course = comparison.fixed, comparison.plan.course
+    q, tallies = training.design.fixed, training.tallies
+    # The counts see a value before it is saturated.
+    net, error, weight = (tally.peak for tally in tallies) if tallies else training.peaks
+    weight = max(weight, training.peaks.weight)
+    rows = [
+        ("input", q.input, course.input_peak),
+        ("target", q.output, course.target_peak),
+        ("net", q.output, net),
+        ("error", q.output, error),
+        ("coefficient", q.coefficient, weight),
+        ("weight", q.weight, weight),
+    ]
+    figure, (axes,) = panels()
+    marks: dict[str, Any] = {}
+    for row, (_, held, peak) in enumerate(rows):
+        top = 0 if held.bipolar else held.integer - 1
+        span = top + held.fraction, 0.55, -held.fraction
+        marks["format"] = axes.barh(
+            row, *span, color=canvas.BLUE, alpha=0.25, label="last place to limit"
+        )
+        if peak:
+            over = peak > 2**top
+            name, colour = ("overflow", canvas.RED) if over else ("peak", canvas.INK)
+            (marks[name],) = axes.plot(math.log2(peak), row, "DX"[over], color=colour, label=name)
+    if tallies and tallies.weight.size:
+        mean = math.log2(tallies.weight.size / tallies.weight.nonzero) - q.weight.fraction
+        (marks["update"],) = axes.plot(
+            mean, len(rows) - 1, "o", color=canvas.ORANGE, label="mean update"
+        )
+    axes.set_yticks(range(len(rows)), [f"{name}  {held}" for name, held, _ in rows])
+    axes.use_sticky_edges = False
+    axes.invert_yaxis()
+    axes.grid(False, axis="y")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 4, 8]))
+    axes.xaxis.set_major_formatter(lambda power, _: f"{power:.0f}".replace("-", "−"))
+    axes.set_xlabel("magnitude, as a power of two")
+    legend(figure, list(marks.values()))
+    return figure
+
+
+def loss_against_bits(sweep: Sweep) -> Figure:
+    """A line for each step and rounding. A sweep at one word length is drawn against the step."""
+    figure, (axes,) = panels()
+    steps, lengths = ({getattr(p, name) for p in sweep.points} for name in ("step", "bits"))
+    by_step = len(lengths) == 1 < len(steps)
+    lines: dict[str, list[tuple[float, float]]] = {}
+    for point in sweep.points:
+        name = point.rounding
+        if len(steps) > 1 and not by_step:
+            name += f", step {step_text(point.step)}"
+        if point.loss_db is not None:
+            place = math.log2(point.step) if by_step else point.bits
+            lines.setdefault(name, []).append((place, point.loss_db))
+    for (name, points), colour in zip(lines.items(), itertools.cycle(canvas.PALETTE)):
+        places, losses = zip(*sorted(points), strict=True)
+        canvas.line(axes, places, losses, color=colour, marker="o", markersize=3.5, label=name)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    bits = _BITS.get(sweep.vary, f"{sweep.vary} bits")
+    axes.set_xlabel("step, as a power of two" if by_step else bits)
+    _loss_axis(axes, 0.1)
+    if 0 < len(lines) <= NAMED_LINES:
+        legend(figure, columns=3 if len(steps) == 1 or by_step else 2)
+    return figure
+
+
+def cost_front(optimized: Optimized) -> Figure:
+    """Loss against hardware, with the bound, the choice and the formats before the search."""
+    figure, (axes,) = panels()
+    bound, in_db = optimized.bound, optimized.bound.db < math.inf
+    marked = [
+        (optimized.front, "o-", canvas.BLUE, 4, "front"),
+        ([optimized.chosen], "*", canvas.ORANGE, 14, "chosen"),
+        ([optimized.baseline], "s", canvas.GREY, 6, "before"),
+    ]
+    for candidates, shape, colour, size, name in marked:
+        prices = [price(candidate.cost) for candidate in candidates]
+        losses = [c.loss_db if in_db else 100 * c.accuracy_loss for c in candidates]
+        axes.plot(prices, losses, shape, color=colour, markersize=size, label=name)
+    canvas.level(axes, bound.db if in_db else 100 * bound.accuracy, "bound")
+    axes.set_xlabel("estimated cost in LUTs, multipliers and RAM included")
+    axes.xaxis.set_major_locator(MaxNLocator(6))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    if in_db:
+        _loss_axis(axes, 10.0 ** math.floor(math.log10(bound.db)))
+    else:
+        axes.set_ylabel("accuracy lost, points")
+    legend(figure)
+    return figure
+
+
+def _loss_axis(axes: Axes, linear: float) -> None:
+    """Logarithmic above `linear`, because losses run from nothing, or less, to tens of dB."""
+    low, high = axes.dataLim.intervaly if axes.lines else (0, 0)
+    axes.set_yscale("symlog", linthresh=linear, linscale=0.7)
+    axes.set_ylim(min(1.5 * low, -0.15 * linear), max(1.5 * high, 1.2 * linear))
+    axes.yaxis.set_major_formatter(lambda loss, _: f"{loss:g}".replace("-", "−"))
+    axes.set_ylabel("loss against float, dB")

@@ -1,0 +1,95 @@
+"""A filter's plots: the spectrum that it leaves, and the response that it learned."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib import mlab
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from adaline.comparison import Comparison, optimal_design
+from adaline.course import SignalCourse
+from adaline.course.control import held
+from adaline.errors import InputError
+from adaline.learner import Learner
+from adaline.scaling import Reals, as_reals, user_outputs, user_weights
+from adaline.training import Training
+from adaline_cli.plots import canvas
+from adaline_cli.plots.canvas import FIXED, FLOAT, OPTIMUM, in_decibels, legend, line, panels
+
+SPECTRUM_VALUES = 1 << 17  # of a long recording's last quarter
+BINS = 512
+
+
+def spectra(comparison: Comparison) -> Figure:
+    """The desired signal, and the error that is left of it, in the last quarter."""
+    course = _signal_course(comparison)
+    figure, (axes,) = panels()
+    desired, real = _late_signals(course, comparison.float)
+    _, fixed = _late_signals(course, comparison.fixed)
+    size = max(min(2 * BINS, len(desired) // 8 * 2), 2)
+    for signal, style in (
+        (desired, {"color": canvas.GREY, "linewidth": 1.1, "label": "desired signal"}),
+        (real, FLOAT | {"label": "error, float"}),
+        (fixed, FIXED | {"label": "error, fixed point"}),
+    ):
+        window = np.hanning(size + 2)[1:-1]
+        rate = course.task.rate or 1
+        power, frequencies = mlab.psd(signal, size, rate, window=window, noverlap=size // 2)
+        line(axes, frequencies, in_decibels(power), **style)
+    axes.set_ylabel("power density, dB")
+    _label_frequency(axes, course)
+    legend(figure)
+    return figure
+
+
+def response(comparison: Comparison) -> Figure:
+    """The learned impulse response in the user's units, and the strongest channel's gain."""
+    course, design, optimum = _signal_course(comparison), comparison.fixed.design, None
+    if comparison.least_squares:
+        optimum = optimal_design(design, comparison.least_squares)
+    figure, (upper, lower) = panels(1, 1, sharex=False)
+    size = max(2 * BINS, 2 * design.taps)
+    frequencies = np.fft.rfftfreq(size, 1 / (course.task.rate or 1))
+    channel = np.abs(user_weights(design)[0]).reshape(design.inputs, -1).sum(axis=1).argmax()
+    for trained, style in (comparison.float.design, FLOAT), (design, FIXED), (optimum, OPTIMUM):
+        if trained:
+            taps = user_weights(trained)[0][0]
+            line(upper, range(len(taps)), taps, marker="." if len(taps) <= 16 else None, **style)
+            gain = np.abs(np.fft.rfft(taps.reshape(design.inputs, -1)[channel], size))
+            line(lower, frequencies, in_decibels(gain**2), **style)
+    upper.set(xlabel="tap" + ", channel after channel" * (design.inputs > 1), ylabel="weight")
+    upper.locator_params("x", integer=True)
+    lower.set_ylabel("gain, dB")
+    _label_frequency(lower, course)
+    legend(figure)
+    return figure
+
+
+def _signal_course(comparison: Comparison) -> SignalCourse:
+    course = comparison.plan.course
+    if not isinstance(course, SignalCourse):
+        raise InputError("a table has no spectrum or response: plot its weights")
+    return course
+
+
+def _late_signals(course: SignalCourse, training: Training) -> tuple[Reals, Reals]:
+    """The desired signal and the running error, replayed from the weights of that moment."""
+    design, history, samples = replace(training.design, frozen=False), training.history, len(course)
+    epoch = max(training.epochs, 1) - 1
+    places = history.samples - epoch * samples
+    point = max(int(np.searchsorted(places, samples * 3 // 4, "right")) - 1, 0)
+    start = int(np.clip(places[point], 0, samples * 3 // 4))
+    lead = min(design.taps, start)  # fills the delay line
+    stop = min(start + max(SPECTRUM_VALUES // design.inputs, BINS), samples)
+    block, learner = course.read(start - lead, stop), Learner(design)
+    learner.load([history.weights[point]])
+    stream = course.stream(design, block, epoch)
+    stream.control[:lead] = held(lead)
+    output = user_outputs(design, as_reals(design, learner.nets_and_errors(stream)[0]))
+    return block.desired[lead:, 0], (block.desired - output)[lead:, 0]
+
+
+def _label_frequency(axes: Axes, course: SignalCourse) -> None:
+    axes.set_xlabel("frequency, " + ("Hz" if course.task.rate else "cycles per sample"))
+    axes.set_xmargin(0)

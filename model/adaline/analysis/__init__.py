@@ -1,0 +1,1 @@
+"""Fixed point against float: what went wrong, and how few bits will do."""

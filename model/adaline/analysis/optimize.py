@@ -1,0 +1,247 @@
+"""The cheapest formats that stay within a given loss of float."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
+
+from adaline.analysis.judging import Bound, Judge, worst
+from adaline.analysis.variants import FORMATS, format_of, with_bits
+from adaline.comparison import Comparison, compare
+from adaline.course import TableCourse
+from adaline.course.signals import Progress
+from adaline.design import Design
+from adaline.errors import CheckError, InputError
+from adaline.formats import MAX_BITS, Precision
+from adaline.options import Options
+from adaline.planning import Plan
+
+# What each is worth in LUTs: about what it would take to build, or to replace, from them.
+FLIP_FLOP_LUTS = 0.25
+MULTIPLIER_LUTS = 300
+BLOCK_RAM_LUTS = 300
+
+REACH = 4  # bits above a format's own least that are tried in every combination
+_WIDENINGS = (0, 4, 8)  # bits added to the plan's formats, should even those lose too much
+
+Lengths = tuple[int, ...]  # bits, in the order of FORMATS
+
+
+class Cost(Protocol):
+    @property
+    def luts(self) -> int: ...
+    @property
+    def flip_flops(self) -> int: ...
+    @property
+    def multipliers(self) -> int: ...
+    @property
+    def block_rams(self) -> int: ...
+
+
+def price(cost: Cost) -> float:
+    """One figure to rank designs by, in LUTs."""
+    blocks = MULTIPLIER_LUTS * cost.multipliers + BLOCK_RAM_LUTS * cost.block_rams
+    return cost.luts + FLIP_FLOP_LUTS * cost.flip_flops + blocks
+
+
+class Candidate(NamedTuple):
+    precision: Precision
+    cost: Cost
+    loss_db: float  # the worst of the runs, like the next
+    accuracy_loss: float
+    passes: bool
+
+    def as_dict(self) -> dict[str, Any]:
+        resources = ("luts", "flip_flops", "multipliers", "block_rams")
+        return (
+            {name: str(format_of(self.precision, name)) for name in FORMATS}
+            | {name: getattr(self.cost, name) for name in resources}
+            | {"loss_db": self.loss_db, "accuracy_loss": self.accuracy_loss, "passes": self.passes}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Optimized:
+    comparison: Comparison  # with the chosen formats
+    bound: Bound
+    chosen: Candidate
+    baseline: Candidate  # the plan's own formats
+    front: tuple[Candidate, ...]  # cheapest first
+    summary: tuple[str, ...]
+
+    @property
+    def design(self) -> Design:
+        return self.comparison.fixed.design
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "chosen": self.chosen.as_dict(),
+            "baseline": self.baseline.as_dict(),
+            "front": [candidate.as_dict() for candidate in self.front],
+        }
+
+
+def optimize(
+    plan: Plan,
+    cost: Callable[[Design], Cost],
+    *,
+    max_loss_db: float | None = None,
+    max_accuracy_loss: float | None = None,
+    given: Options | None = None,
+    progress: Progress | None = None,
+) -> Optimized:
+    """Only fraction bits go, so the plan's headroom stays. So do the formats set in `given`."""
+    bound = Bound.of(plan, max_loss_db, max_accuracy_loss)
+    search = Search(plan, cost, bound, given or Options())
+    best = search.cheapest(progress)
+    chosen, baseline = search.candidate(best), search.candidate(search.planned)
+    design = search.design(best)
+    assert design is not None
+    choices = tuple(choice for choice in plan.choices if not choice.name.endswith(" format"))
+    comparison = compare(replace(plan, design=design, choices=choices))
+    front = search.front(best)
+    return Optimized(comparison, bound, chosen, baseline, front, _summary(search, chosen, baseline))
+
+
+class Search:
+    """Each format's least length is found with the others wide. Losses add up, so the answer lies
+    at or a little above those lengths, and that corner is tried in order of cost."""
+
+    def __init__(
+        self, plan: Plan, cost: Callable[[Design], Cost], bound: Bound, given: Options
+    ) -> None:
+        self.plan, self.cost, q = plan, cost, plan.design.fixed
+        self._designs: dict[Lengths, Design | None] = {}
+        self.planned = tuple(format_of(q, name).bits for name in FORMATS)
+        options = given.input_format, given.weight_format, given.coefficient_bits
+        self.free = [option is None for option in (*options, given.output_format)]
+        self.free[0] &= not q.input.bipolar
+        self.shortest = tuple(
+            max(format_of(q, name).integer, 2) if free else bits
+            for name, free, bits in zip(FORMATS, self.free, self.planned, strict=True)
+        )
+        losses = []
+        for extra in _WIDENINGS:
+            self.widest = self.moved(self.planned, extra)
+            if design := self.design(self.widest):
+                self.judge = Judge(plan, bound, design.fixed)
+                losses.append(self.judge.whole.loss(design.fixed))
+                if bound.holds(losses[-1]):
+                    return
+        raise CheckError(_out_of_reach(plan, bound, min(losses), all(self.free)))
+
+    def cheapest(self, progress: Progress | None = None) -> Lengths:
+        least, stages = self.shortest, len(FORMATS) + 1
+        for attempt in itertools.count():
+            for index in range(len(FORMATS)):
+                least = _put(least, index, self._least(index, least[index]))
+                if progress and not attempt:
+                    progress(index + 1, stages)
+            best = next(filter(self.passes, self._by_price(least)))
+            if self.judge.confirms(self.precision(best)):
+                break
+        if progress:
+            progress(stages, stages)
+        return best
+
+    def passes(self, lengths: Lengths) -> bool:
+        design = self.design(lengths)
+        return design is not None and self.judge.passes(design.fixed)
+
+    def design(self, lengths: Lengths) -> Design | None:
+        """None if it can't be built."""
+        if lengths not in self._designs:
+            try:
+                self._designs[lengths] = replace(
+                    self.plan.design, precision=self.precision(lengths)
+                )
+            except InputError:
+                self._designs[lengths] = None
+        return self._designs[lengths]
+
+    def precision(self, lengths: Lengths) -> Precision:
+        q = with_bits(self.plan.design.fixed, **dict(zip(FORMATS, lengths, strict=True)))
+        # Coefficient bits beyond the weight's own change nothing.
+        return replace(q, coefficient_bits=q.coefficient.bits) if self.free[2] else q
+
+    def moved(self, lengths: Lengths, bits: int) -> Lengths:
+        """Every free format so much longer."""
+        each = zip(lengths, self.free, self.shortest, strict=True)
+        return tuple(min(max(own + bits * free, least), MAX_BITS) for own, free, least in each)
+
+    def candidate(self, lengths: Lengths) -> Candidate:
+        design, judge = self.design(lengths), self.judge
+        assert design is not None
+        q, passes = design.fixed, self.passes(lengths)
+        loss = worst([judge.judged_loss(q), *(trial.loss(q) for trial in judge.cheap_confirming)])
+        return Candidate(q, self.cost(design), *loss, passes and judge.bound.holds(loss))
+
+    def front(self, best: Lengths) -> tuple[Candidate, ...]:
+        """Designs on both sides of the best, less those that a cheaper one beats."""
+        around = {self.moved(best, bits) for bits in (-3, -2, -1, 0, 1, 2, 4)}
+        tried = [self.candidate(lengths) for lengths in sorted(around) if self.design(lengths)]
+        measure = "loss_db" if self.judge.bound.db < float("inf") else "accuracy_loss"
+        front: list[Candidate] = []
+        for candidate in sorted(tried, key=lambda candidate: price(candidate.cost)):
+            better = not front or getattr(candidate, measure) < getattr(front[-1], measure)
+            if better or candidate.precision == self.precision(best):
+                front.append(candidate)
+        return tuple(front)
+
+    def _least(self, index: int, start: int) -> int:
+        lengths = range(start, self.widest[index])
+        return start + bisect.bisect(
+            lengths, False, key=lambda bits: self.passes(_put(self.widest, index, bits))
+        )
+
+    def _by_price(self, least: Lengths) -> Iterator[Lengths]:
+        """The corner above `least`, then ever longer formats, up to the widest: those pass."""
+        spans = [
+            range(low, min(low + REACH, high) + 1)
+            for low, high in zip(least, self.widest, strict=True)
+        ]
+        corner = [
+            (price(self.cost(design)), sum(lengths), lengths)
+            for lengths in itertools.product(*spans)
+            if (design := self.design(lengths))
+        ]
+        yield from (lengths for *_, lengths in sorted(corner))
+        for bits in range(REACH + 1, MAX_BITS):
+            yield tuple(map(min, self.moved(least, bits), self.widest))
+
+
+def _put(lengths: Lengths, index: int, bits: int) -> Lengths:
+    return (*lengths[:index], bits, *lengths[index + 1 :])
+
+
+def _summary(search: Search, chosen: Candidate, baseline: Candidate) -> tuple[str, ...]:
+    judge, q, course = search.judge, chosen.precision, search.plan.course
+    if not isinstance(course, TableCourse):
+        how = f"Judged on {len(judge.judged)} stretches of the signal, and confirmed on all of it"
+    elif len(judge.judged) == 1:
+        how = "Judged on the one order that this training has"
+    else:
+        how = f"Judged on {len(judge.judged)} orders of the rows, and confirmed on as many others"
+    if isinstance(course, TableCourse):
+        held = len(course.held_rows)
+        how += f", with the {held:,} held-out rows" if held else "; no rows are held out"
+    return (
+        f"The cheapest formats within {judge.bound} of float: input {q.input}, weight {q.weight} "
+        f"with {q.coefficient.bits} coefficient bits, output {q.output}.",
+        f"They need about {chosen.cost.luts:,} LUTs and {chosen.cost.multipliers:,} multipliers, "
+        f"against {baseline.cost.luts:,} and {baseline.cost.multipliers:,} before the search.",
+        f"{how}: {judge.runs:,} training runs.",
+    )
+
+
+def _out_of_reach(plan: Plan, bound: Bound, least: Any, all_free: bool) -> str:
+    if least.db > bound.db:
+        lost, cure = f"{least.db:.3g} dB", "raise --max-loss-db"
+    else:
+        lost, cure = f"{100 * least.accuracy:.3g} points", "raise --max-accuracy-loss"
+    if not all_free:
+        cure += ", or leave the given formats out"
+    elif plan.design.rule == "nlms":
+        cure += ", or use --rule lms, as NLMS's rounded divisor departs from float at any length"
+    return f"no formats stay within {bound} of float, as even the widest lose {lost}: {cure}"

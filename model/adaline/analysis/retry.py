@@ -1,0 +1,59 @@
+"""Trying a cure: the same comparison again, with some options changed."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from adaline.analysis.finding import Cure
+from adaline.analysis.variants import settled_mse
+from adaline.comparison import Comparison
+from adaline.design import Design
+from adaline.errors import DivergenceError, InputError
+from adaline.options import Options, overridden
+from adaline.scaling import user_errors
+from adaline.tally import Tallies
+
+HARM_DB = 0.5  # a smaller loss is no fault: NLMS's power-of-two divisor alone can cost 0.2
+
+
+def tallies(comparison: Comparison) -> Tallies:
+    assert comparison.fixed.tallies is not None
+    return comparison.fixed.tallies
+
+
+def cured_design(comparison: Comparison, cure: Cure) -> Design | None:
+    """None if no such design can be built."""
+    tried = replace(comparison.plan.design, precision=comparison.fixed.design.precision)
+    try:
+        return overridden(tried, Options(**cure))
+    except InputError:
+        return None
+
+
+def retry(comparison: Comparison, cure: Cure) -> Comparison | None:
+    design = cured_design(comparison, cure)
+    if design is None:
+        return None
+    plan, real = replace(comparison.plan, design=design, float_training=None), comparison.float
+    if {"step", "leak"} & cure.keys():
+        try:
+            real = plan.train(replace(design, precision=None))
+        except DivergenceError:
+            return None
+    return replace(comparison, plan=plan, float=real, fixed=plan.train(tally=True))
+
+
+def first_cure(
+    comparison: Comparison, cures: Iterable[Cure], healthy: Callable[[Comparison], bool]
+) -> Cure | None:
+    for cure in cures:
+        after = retry(comparison, cure)
+        if after is not None and healthy(after):
+            return cure
+    return None
+
+
+def fixed_mse(comparison: Comparison) -> float:
+    """No lower than the output format can tell from nothing, so that ratios stay finite."""
+    design = comparison.fixed.design
+    lsb = float(abs(user_errors(design, design.fixed.output.to_reals([1]))).max())
+    return max(settled_mse(comparison.fixed.score), lsb**2 / 12)

@@ -1,0 +1,127 @@
+"""What the inputs' correlation matrix predicts, beside what was measured."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from adaline import steps
+from adaline.analysis.finding import Cure, Finding
+from adaline.analysis.variants import settled_mse
+from adaline.comparison import Comparison
+from adaline.course import TableCourse
+from adaline.design import MAX_EPOCHS, Design
+from adaline.formats import step_text
+from adaline.optimum import LeastSquares
+from adaline.planning import Plan
+from adaline.scoring import decibels
+
+WIDE_SPREAD = 10
+SLOW_EXCESS = 0.5  # of the least error
+SLOW_FLOOR = 1e-4  # of the targets' power: a task with no noise is never finished
+
+
+class Fact(NamedTuple):
+    name: str
+    theory: str
+    measured: str
+
+
+def theory(comparison: Comparison) -> tuple[Fact, ...]:
+    design, optimum, best = comparison.float.design, comparison.least_squares, comparison.optimum
+    if design.learns_from_signs:  # these rules don't descend the paraboloid
+        return ()
+    facts = []
+    if optimum and best:
+        least, real = settled_mse(best), settled_mse(comparison.float.score)
+        both = f"{real:.4g} float, {settled_mse(comparison.fixed.score):.4g} fixed"
+        facts.append(Fact("least error", f"{least:.4g}", both))
+        predicted = misadjustment(design, optimum)
+        if predicted is not None and least > 1e-20 * settled_mse(comparison.trivial):
+            facts.append(Fact("misadjustment", _percent(predicted), _percent(real / least - 1)))
+        facts.append(Fact("eigenvalue spread", f"{optimum.spread:,.4g}", ""))
+    if design.rule in steps.UNBOUNDED_RULES and design.recipe.epochs:
+        stable = comparison.plan.course.stable_step(design)
+        facts.append(Fact("stable step", f"below {stable:.4g}", f"{step_text(design.step)} used"))
+    return tuple(facts)
+
+
+def misadjustment(design: Design, optimum: LeastSquares) -> float | None:
+    """The excess error that the last step leaves, as a share of the least; None if unknown."""
+    if design.leak or not design.recipe.epochs or design.rule not in ("lms", "nlms"):
+        return None
+    step = design.step / 2**design.recipe.halvings
+    if design.update == "batch":  # the gradient is exact
+        return 0.0
+    if design.rule == "nlms":
+        return step / (2 - step) if step < 2 else math.inf
+    return optimum.misadjustment(step)
+
+
+def mean_step(design: Design, optimum: LeastSquares) -> float | None:
+    """The LMS step with the same effect on the mean weights; None for other rules."""
+    power = float(np.trace(optimum.R))
+    if design.rule == "nlms" and power:
+        return design.step / power
+    return design.step if design.rule == "lms" else None
+
+
+def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
+    """Each eigenvector of R settles at a rate of its own, and the weakest may not get there."""
+    training, optimum, course = comparison.float, comparison.least_squares, comparison.plan.course
+    design, recipe = training.design, training.design.recipe
+    if not optimum or not comparison.optimum or design.leak or training.stop != "epochs":
+        return
+    step, least = mean_step(design, optimum), settled_mse(comparison.optimum)
+    above = settled_mse(training.score) - least
+    if not step or above <= max(SLOW_EXCESS * least, SLOW_FLOOR * settled_mse(comparison.trivial)):
+        return
+    if optimum.spread < WIDE_SPREAD:
+        return
+
+    powers, directions = np.linalg.eigh(optimum.R)
+    samples = recipe.epochs * len(course)
+    travel = step * (
+        min(recipe.steady + recipe.halve_every, samples) if recipe.halvings else samples
+    )
+    left = (training.history.weights[-1] - np.atleast_2d(optimum.weights)) @ directions
+    excess = np.maximum(powers, 0) * (left**2).mean(axis=0)
+    slow = powers * travel < 3  # time constants
+    target_power = optimum.least_mse + float(np.vdot(optimum.P, optimum.weights)) / len(left)
+    allowed = max(SLOW_EXCESS * optimum.least_mse, SLOW_FLOOR * target_power)
+    if excess[slow].sum() <= allowed:
+        return
+
+    def settles(times: int) -> bool:
+        decay = np.exp(-2 * np.maximum(powers, 0) * travel * (times - 1))
+        return bool((excess * decay)[slow].sum() <= allowed / 4)
+
+    cure: Cure = {"rule": "least-squares"}
+    if _wants_scaling(comparison.plan):
+        cure = {"scale": True}
+    elif times := next(filter(settles, (2**k for k in range(1, 9))), None):
+        if times * design.step <= steps.safe_step(design, course.levels(design)) / 4:
+            cure = {"step": times * design.step}
+        elif times * recipe.epochs <= MAX_EPOCHS:
+            cure = {"epochs": times * recipe.epochs}
+    evidence = (
+        f"The inputs' eigenvalue spread is {optimum.spread:,.4g}, and {slow.sum()} of {len(slow)} "
+        f"directions have yet to settle: even float ends {decibels(least + above, least):.3g} dB "
+        "above the least error."
+    )
+    yield Finding("slow-convergence", evidence, cure)
+
+
+def _wants_scaling(plan: Plan) -> bool:
+    """Whether a table's raw units are the trouble. A step that was given suits only those."""
+    course = plan.course
+    given = any(choice.name == "step" and choice.reason == "given" for choice in plan.choices)
+    if not isinstance(course, TableCourse) or plan.design.input_scale or given:
+        return False
+    powers = np.diag(course.optimum.R)
+    return bool(powers.max() > WIDE_SPREAD * powers[powers > 0].min())
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:,.3g}%" if share < 10 else f"{share:,.3g} times"
