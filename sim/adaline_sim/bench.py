@@ -12,7 +12,9 @@ from adaline_sim import protocol
 from adaline_sim.rendering import render
 
 # The inputs that are not 0 when a bench starts.
-RESTING = {"rst": 1, "m_axis_tready": 1, "s_axil_bready": 1, "s_axil_rready": 1, "s_axil_wstrb": 15}
+RESTING = {"rst": 1, "m_axis_tready": 1}
+# Verilator must unroll every loop that writes an array, and by default stops at 64 turns.
+UNROLL_OPTIONS = ("--unroll-count", "10000000", "--unroll-stmts", "1000000000")
 
 
 def longest_pause(design: Design) -> int:
@@ -28,11 +30,6 @@ def settling(design: Design) -> int:
 
 def weight_count(design: Design) -> int:
     return sum(units * fan_in for units, fan_in in design.layers)
-
-
-def unroll_count(design: Design) -> int:
-    """Verilator must unroll every loop that writes an array, and by default stops at 64 turns."""
-    return max(64, weight_count(design) + 1)
 
 
 def patience(design: Design) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,13 @@ from adaline.design import Design
 from adaline.errors import InputError
 from adaline.formats import Q
 from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+from adaline_sim.protocol import ALL_STROBES
+
+
+class Write(NamedTuple):
+    address: int
+    data: int
+    strobes: int = ALL_STROBES
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,7 @@ class Burst:
     stalls: float = 0.0  # the share that start some back-pressure
     reset: bool = False  # reset the core first, whatever is still in it
     probe: bool = False  # end on TLAST, wait for every result and compare the weights
+    writes: tuple[Write, ...] = ()  # to the registers, after a probe
 
     def __len__(self) -> int:
         return len(self.stream)

@@ -5,9 +5,10 @@ from typing import Any
 from adaline import stream
 from adaline.design import Design
 from adaline_hdl import register_map
+from adaline_hdl.header import facts
 from adaline_hdl.ports import input_fields, output_fields, ports
 from adaline_hdl.timing import timing
-from adaline_sim.bench import unroll_count
+from adaline_sim.bench import UNROLL_OPTIONS
 from adaline_sim.rendering import render
 
 DEFAULT_CLOCK_MHZ = 25.0
@@ -22,12 +23,12 @@ _UPDATES = {
 
 def documents(design: Design, suffix: str, sample_rate: float | None = None) -> dict[str, str]:
     """Each document by file name, for a core in a file with this suffix."""
-    facts = _facts(design, suffix, sample_rate)
+    values = _values(design, suffix, sample_rate)
     templates = ("datasheet.md", "header.h", "fusesoc.core", "clock.sdc")
-    return {f"{design.name}.{name.split('.')[1]}": render(name, **facts) for name in templates}
+    return {f"{design.name}.{name.split('.')[1]}": render(name, **values) for name in templates}
 
 
-def _facts(design: Design, suffix: str, sample_rate: float | None) -> dict[str, Any]:
+def _values(design: Design, suffix: str, sample_rate: float | None) -> dict[str, Any]:
     times = timing(design)
     fields = (*input_fields(design), *output_fields(design))
     clock_mhz = sample_rate * times.clocks_per_sample / 1e6 if sample_rate else DEFAULT_CLOCK_MHZ
@@ -35,11 +36,11 @@ def _facts(design: Design, suffix: str, sample_rate: float | None) -> dict[str, 
         "design": design,
         "name": design.name,
         "suffix": suffix,
-        "summary": _summary(design),
+        "facts": facts(design, times),
         "update": _UPDATES.get(design.rule, "μ·error·x_i"),
         "timing": times,
         "clock_mhz": clock_mhz,
-        "unroll_count": unroll_count(design),
+        "unroll_options": UNROLL_OPTIONS,
         "ports": ports(design),
         **dict(zip(("inputs", "targets", "nets", "errors", "decision"), fields, strict=True)),
         "tuser": stream,
@@ -52,19 +53,3 @@ def _facts(design: Design, suffix: str, sample_rate: float | None) -> dict[str, 
             "target_scale": design.target_scale or (1.0,) * design.outputs,
         },
     }
-
-
-def _summary(design: Design) -> str:
-    def counted(count: int, noun: str) -> str:
-        return f"{count} {noun}{'s' * (count != 1)}"
-
-    if design.taps and not design.units:
-        shape = f"A filter of {counted(design.taps, 'tap')} on {counted(design.inputs, 'channel')}"
-    else:
-        kind = "A MADALINE" if design.units else "An ADALINE"
-        shape = (
-            f"{kind} of {counted(design.inputs, 'input')} and {counted(design.outputs, 'output')}"
-        )
-    return (
-        f"{shape} {'that learns on the chip' if design.learns_on_chip else 'with fixed weights'}."
-    )

@@ -19,7 +19,15 @@ from adaline_hdl.convert import elaborate
 from adaline_hdl.cores import weight_places
 from adaline_hdl.ports import input_fields, output_fields
 from adaline_sim.bench import RESTING, patience, settling
-from adaline_sim.protocol import PROBE, SAMPLE_HEAD, SHOWN_MISMATCHES, Action, Flag
+from adaline_sim.protocol import (
+    PROBE,
+    RESPONSE_SHIFT,
+    SAMPLE_HEAD,
+    SHOWN_MISMATCHES,
+    STROBES_SHIFT,
+    Action,
+    Flag,
+)
 
 Steps = Iterator[Any]
 
@@ -42,7 +50,7 @@ class Bench:
             input_fields(design)[-1].end // 8,
             output_fields(design)[-1].end // 8,
         )
-        self.drive(**{name: value for name, value in RESTING.items() if name in self.ports})
+        self.drive(**RESTING)
         yield from self.reset()
         while True:
             flags, idle, stall, control, sample, result = self.read(sizes)
@@ -140,23 +148,26 @@ class Bench:
                 self.weights += 1
             elif action == Action.READ:
                 self.drive(s_axil_araddr=address)
-                yield from self.access("s_axil_r", "s_axil_ar")
-                self.compare(self.sent - 1, "register", address, self.read_data, value)
+                yield from self.access(address, value, "s_axil_r", "s_axil_ar")
             elif action == Action.WRITE:
-                self.drive(s_axil_awaddr=address, s_axil_wdata=value)
-                yield from self.access("s_axil_b", "s_axil_aw", "s_axil_w")
+                strobes = value >> STROBES_SHIFT
+                self.drive(s_axil_awaddr=address, s_axil_wdata=value % 2**32, s_axil_wstrb=strobes)
+                yield from self.access(address, value, "s_axil_b", "s_axil_aw", "s_axil_w")
             elif action == Action.FINISH:
                 self.finish()
             else:
                 return
 
-    def access(self, response: str, *requests: str) -> Steps:
+    def access(self, address: int, value: int, response: str, *requests: str) -> Steps:
+        self.drive(**{f"{response}ready": 1})
         yield from self.transfer(*requests)
         while not self.ports[f"{response}valid"]:
             yield from self.clock()
-        if self.ports[f"{response}resp"]:
-            self.finish("a register access was refused")
-        self.read_data = int(self.ports["s_axil_rdata"])
+        code = int(self.ports[f"{response}resp"])
+        self.compare(self.sent - 1, "response", address, code, value >> RESPONSE_SHIFT & 3)
+        if response == "s_axil_r":
+            data = int(self.ports["s_axil_rdata"])
+            self.compare(self.sent - 1, "register", address, data, value % 2**32)
         yield from self.clock()
 
     def compare(self, sample: int, field: str, index: int, got: int, want: int) -> None:

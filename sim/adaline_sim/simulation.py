@@ -1,10 +1,12 @@
 """`simulate`: the core in a folder, as it stands, against the bit-true model."""
 
 import math
+import re
 import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from adaline import design_file, files
@@ -82,7 +84,7 @@ def simulate(
         if waves is not None and (job.folder / WAVES).exists():
             with files.staged_file(Path(waves), force=force, inputs=sources) as draft:
                 shutil.move(job.folder / WAVES, draft)
-    return _verdict(simulator, bench, writer, complete, elapsed)
+    return _held_to_its_header(_verdict(simulator, bench, writer, complete, elapsed), sources[0])
 
 
 def _choose(
@@ -174,11 +176,29 @@ def _verdict(
     )
 
 
+def _held_to_its_header(verdict: Verdict, core: Path) -> Verdict:
+    """Fail a core whose timing is not what the comment at its top promises."""
+    text = core.read_text(encoding="utf-8", errors="replace")
+    figures = {"Latency": verdict.latency, "Clocks per sample": verdict.clocks_per_sample}
+    for heading, measured in figures.items():
+        stated = re.search(rf"(?m)^(?://|--) {heading} +(\d+)", text)
+        if verdict.passed and measured and stated and measured != int(stated[1]):
+            fault = f"sample 0: {heading.lower()} is {measured}, but the header says {stated[1]}"
+            return replace(verdict, mismatches=1, fault=fault)
+    return verdict
+
+
 def _decoded(design: Design, *printed: str) -> Mismatch:
     sample, name, index, core, model = printed
     widths = {field.name: field.stride for field in output_fields(design)}
     bits = {**widths, "weight": design.fixed.weight.bits}.get(name, 64)
-    labels = {"decision": name, "tlast": name, "register": f"register {int(index):#x}"}
+    address = f"{int(index):#x}"
+    labels = {
+        "decision": name,
+        "tlast": name,
+        "register": f"register {address}",
+        "response": f"response at {address}",
+    }
     known = not set(core.lower()) & set("xzu")
     return Mismatch(
         int(sample),

@@ -16,7 +16,7 @@ import platformdirs
 from adaline import design_file
 from adaline.design import Design
 from adaline_sim import tools
-from adaline_sim.bench import testbench, unroll_count
+from adaline_sim.bench import UNROLL_OPTIONS, testbench
 from adaline_sim.rendering import render
 
 WAVES = "waves.vcd"
@@ -75,8 +75,7 @@ def cocotb_launch(module: str, top: str) -> tuple[list[str], dict[str, str]]:
 def verilator(job: Job) -> Program:
     # Verilator has no X, so registers start from random values instead.
     options = ["--binary", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--x-initial", "unique"]
-    options += ["--unroll-count", str(unroll_count(job.design))]
-    options += ["--unroll-stmts", "100000000", "-o", "bench"]
+    options += [*UNROLL_OPTIONS, "-o", "bench"]
     options += ["--trace", "--trace-max-array", "65536"] * job.waves
     options += _verilog_arguments(job)
     toolchain = f"{tools.version('verilator')} {job.waves}"

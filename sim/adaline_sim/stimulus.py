@@ -4,7 +4,6 @@ It runs a model of its own, so that it can aim at what the weights are by then.
 """
 
 import copy
-import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,10 +13,11 @@ from numpy.typing import NDArray
 
 from adaline.design import Design
 from adaline.formats import Q
-from adaline.learner import Learner
 from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+from adaline_hdl import register_map as regs
 from adaline_hdl.timing import timing
-from adaline_sim.bursts import Burst, first_samples, with_last
+from adaline_sim.bursts import Burst, Write, first_samples, with_last
+from adaline_sim.core_model import WORD, CoreModel
 
 Words = NDArray[np.int64]
 
@@ -46,14 +46,14 @@ class _Author:
         self.start_again()
 
     def start_again(self) -> None:
-        self.learner = Learner(self.design)
+        self.model = CoreModel(self.design)
         self.line = np.zeros((self.depth, self.design.inputs), np.int64)  # the newest row last
 
     def bursts(self) -> Iterator[Burst]:
         # The bench measures latency and rate on an opening without pauses or TLAST.
         times = timing(self.design)
         opening = self.learnable(times.latency // times.clocks_per_sample + 4)
-        yield self.played(Burst(replace(opening, control=opening.control & (0xFF ^ LAST))))
+        yield self.played(Burst(replace(opening, control=np.zeros_like(opening.control))))
         share, aimed = self.share, min(self.share, _MOST_AIMED)
         while True:
             yield self.burst(self.learnable(4 * share + self.design.taps), probe=True)
@@ -70,6 +70,8 @@ class _Author:
                 yield self.burst(self.against_the_weights(share, fill=False), probe=True)
                 yield from self.aimed(aimed)
                 yield self.burst(self.drawn(share, self.of_any_size))
+            if self.design.registers:
+                yield from self.with_a_host(share)
             # Resets that find the core in many states: full, stalled, about to drain.
             for _ in range(max(aimed // 8, 1)):
                 count = int(self.random.integers(1, 2 * times.update_delay + 12))
@@ -84,10 +86,12 @@ class _Author:
         if burst.reset:
             self.start_again()
         self.advance(with_last(burst.stream) if burst.probe else burst.stream)
+        for write in burst.writes:
+            self.model.write(*write)
         return burst
 
     def advance(self, stream: Stream) -> None:
-        self.learner.run(stream)
+        self.model.run(stream)
         self.line = np.vstack([self.line, stream.inputs[-self.depth :]])[-self.depth :]
 
     # Ways to draw words.
@@ -162,11 +166,13 @@ class _Author:
         return self.stream(inputs, q.output.to_words(wanted), control)
 
     def against_the_weights(self, count: int, fill: bool = True) -> Stream:
-        """Full scale, signed like a unit's weights and then against them: the largest sums."""
+        """Full scale, signed with a unit's weights and then against them: the largest sums."""
         design, q = self.design, self.q
         patterns = []
         for turn in range(max(count // self.depth, 1)):
-            unit = self.learner.weights[turn // 2 % design.layers[0][0], : design.signal_inputs]
+            unit = self.model.learner.weights[
+                turn // 2 % design.layers[0][0], : design.signal_inputs
+            ]
             agrees = (unit >= 0) == (turn % 2 == 0)
             patterns.append(agrees.reshape(design.inputs, self.depth).T[::-1])
         inputs = np.where(np.vstack(patterns), q.input.max_word, q.input.min_word)
@@ -186,7 +192,7 @@ class _Author:
                 self.start_again()
             length = 2 * max(count // 16, 1)
             swing = np.resize([1, -1], (length, 1))
-            gain = np.abs(self.learner.real_weights[0, : design.signal_inputs])
+            gain = np.abs(self.model.learner.real_weights[0, : design.signal_inputs])
             gain = gain.reshape(design.inputs, self.depth).sum(axis=1) @ np.abs(pattern)
             level = 0.4 * q.output.max_word * q.output.lsb / max(gain, q.weight.lsb)
             level = max(min(level, (design.step * self.depth) ** -0.5), q.input.lsb)
@@ -195,6 +201,34 @@ class _Author:
             stream = self.stream(inputs, targets, LAST if design.batched else 0)
             yield self.burst(stream, reset=piece == 0, probe=piece == 7)
 
+    def with_a_host(self, count: int) -> Iterator[Burst]:
+        """Samples between register writes: each command, each refusal, weights at their rails."""
+        layout, q = regs.RegisterMap(self.design), self.q
+        words = (1 << layout.address_bits) // 4
+        freeze, restart = (1 << flag.bit for flag in regs.CONTROL.flags)
+        for turn, command in enumerate([freeze, 0, restart, 0, freeze | restart, 0]):
+            writes = []
+            for number in self.random.integers(layout.weight_count, size=3).tolist():
+                word = int((self.uniform if turn % 2 else self.extreme)(q.weight, (1,))[0])
+                first = regs.WEIGHTS_ADDRESS + number * layout.weight_stride
+                for byte in range(0, layout.weight_stride, 4):
+                    writes.append(Write(first + byte, word >> 8 * byte & WORD))
+            edges = [len(regs.REGISTERS), regs.WEIGHTS_ADDRESS // 4 - 1, layout.end // 4 % words]
+            for index in [edges[turn % 3], turn, *self.random.integers(words, size=2).tolist()]:
+                data = int(self.random.integers(WORD))
+                writes.append(Write(4 * index, data, 15 - (1 << turn % 4)))
+                writes.append(Write(4 * index, data))
+            halvings = int(self.random.integers(self.design.max_shrink + 1))
+            writes += [
+                Write(regs.SHRINK.address, self.design.max_shrink + turn % 2),
+                Write(regs.SHRINK.address, halvings * (turn < 5)),
+                Write(regs.OVERFLOW.address, 1 << turn // 2 if turn % 2 else 7),
+                Write(regs.CONTROL.address, command),
+            ]
+            draw = self.uniform if turn % 3 == 2 else self.of_any_size
+            stream = self.drawn(count // 6 + 2, draw)
+            yield self.played(Burst(stream, probe=True, writes=tuple(writes)))
+
     def aimed(self, count: int) -> Iterator[Burst]:
         """Samples whose net and error are steered onto ties and the edges of their format."""
         if self.design.layers[1:]:
@@ -202,8 +236,9 @@ class _Author:
             return
         yield self.burst(self.drawn(1, self.of_any_size), probe=True)
         samples = []
-        for turn in itertools.islice(itertools.count(self.random.integers(12)), count - 1):
-            samples.append(self.aimed_sample(int(turn)))
+        first = int(self.random.integers(12))
+        for turn in range(first, first + count - 1):
+            samples.append(self.aimed_sample(turn))
             self.advance(samples[-1])
         parts = zip(*((s.inputs, s.targets, s.control) for s in samples), strict=True)
         yield Burst(Stream(*map(np.concatenate, parts)), stalls=0.2, probe=True)
@@ -218,7 +253,7 @@ class _Author:
         if turn % 4 != 3 and not q.input.bipolar:
             self.aim_net(sample.inputs[0], unit, at_tie=turn % 2 == 0)
 
-        net = copy.deepcopy(self.learner).run(sample).nets[0, unit]
+        net = copy.deepcopy(self.model.learner).run(sample).nets[0, unit]
         low, high = q.output.min_word, q.output.max_word
         edge = self.random.choice([low - 1, low, -1, 0, 1, high, high + 1])
         error = edge if turn % 3 == 0 else self.sparse(q.output, (1,))[0]
@@ -228,7 +263,9 @@ class _Author:
     def aim_net(self, inputs: Words, unit: int, at_tie: bool) -> None:
         """Change one input so that the unit's sum is on a tie, one bit from it, or at an edge."""
         design, q = self.design, self.q
-        coefficients = (self.learner.weights[unit] >> q.weight.bits - q.coefficient.bits).tolist()
+        coefficients = (
+            self.model.learner.weights[unit] >> q.weight.bits - q.coefficient.bits
+        ).tolist()
         channel = int(self.random.integers(design.inputs))
         inputs[channel] = 0
         vector = np.vstack([self.line, inputs])[:0:-1].T.ravel().tolist()

@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaline.design import Design
-from adaline.learner import Learner
-from adaline_hdl import register_map
-from adaline_hdl.cores import weight_places
+from adaline_hdl import register_map as regs
 from adaline_hdl.ports import input_fields, output_fields
 from adaline_sim.bench import longest_pause
 from adaline_sim.bursts import Burst, with_last
-from adaline_sim.protocol import PROBE, SAMPLE_HEAD, Action, Flag
+from adaline_sim.core_model import CoreModel
+from adaline_sim.protocol import PROBE, RESPONSE_SHIFT, SAMPLE_HEAD, STROBES_SHIFT, Action, Flag
 from adaline_sim.words import Bytes, big_endian, pack
 
-_WEIGHTS_READ_OVER_THE_BUS = 64
+_WEIGHTS_READ_OVER_THE_BUS = 16
 
 
 class VectorWriter:
@@ -28,18 +27,16 @@ class VectorWriter:
         self._text = text
         self._random = np.random.default_rng(seed)
         self._longest_pause = longest_pause(design)
-        self._has_weights = bool(weight_places(design))
-        self._reset()
+        self._model = CoreModel(design)
 
     def encode(self, burst: Burst, final: bool = False, report: bool = False) -> bytes:
         """The next burst's vectors. With `report`, the bench says when it reaches them."""
         if burst.reset:
-            self._reset()
+            self._model = CoreModel(self.design)
         probe = burst.probe or final
         stream = with_last(burst.stream) if probe else burst.stream
-        nets, errors, decisions = self._learner.run(stream)
+        nets, errors, decisions = self._model.run(stream)
         self.samples += len(stream)
-        self._since_reset += len(stream)
 
         flags, idles, stalls = self._pauses(burst)
         flags[0] |= Flag.RESET * burst.reset | Flag.REPORT * report
@@ -51,13 +48,9 @@ class VectorWriter:
         )
         if probe:
             ending = (Action.FINISH if final else Action.RESUME, 0, self.samples)
-            probes = np.array([*self._probes(), ending], np.uint64)
+            probes = np.array([*self._probes(burst), ending], np.uint64)
             vectors += self._lines(*map(big_endian, probes.T, PROBE))
         return vectors
-
-    def _reset(self) -> None:
-        self._learner = Learner(self.design)
-        self._since_reset = 0
 
     def _pauses(self, burst: Burst) -> tuple[NDArray[Any], ...]:
         """Flags, idles and stalls: mostly a clock or two, sometimes enough to empty or fill up."""
@@ -69,22 +62,31 @@ class VectorWriter:
         idles, stalls = lengths.astype(np.uint16) * (draws[2:4] < [[burst.idles], [burst.stalls]])
         return ((stalls > 0) & (draws[4] < 0.3)) * int(Flag.AWAIT), idles, stalls
 
-    def _probes(self) -> Iterator[tuple[int, int, int]]:
-        if not self._has_weights:
-            return
-        weights = self._learner.weights.ravel().tolist()
-        mask = (1 << self.design.fixed.weight.bits) - 1
-        for number, weight in enumerate(weights):
-            yield Action.WEIGHT, number, weight & mask
-        if not self.design.registers:
-            return
-        layout = register_map.RegisterMap(self.design)
-        yield Action.READ, register_map.ID.address, layout.design_id
-        yield Action.READ, register_map.SAMPLES.address, self._since_reset & 0xFFFFFFFF
-        for number in self._random.permutation(len(weights))[:_WEIGHTS_READ_OVER_THE_BUS].tolist():
-            for byte in range(0, layout.weight_stride, 4):
-                address = register_map.WEIGHTS_ADDRESS + number * layout.weight_stride + byte
-                yield Action.READ, address, weights[number] >> 8 * byte & 0xFFFFFFFF
+    def _probes(self, burst: Burst) -> Iterator[tuple[int, int, int]]:
+        if self.design.learns_on_chip:
+            words = self._model.learner.weights.ravel() % (1 << self.design.fixed.weight.bits)
+            for number, word in enumerate(words.tolist()):
+                yield Action.WEIGHT, number, word
+        if self.design.registers:
+            yield from self._reads()
+        for address, data, strobes in burst.writes:
+            response = self._model.write(address, data, strobes)
+            value = data | response << RESPONSE_SHIFT | strobes << STROBES_SHIFT
+            yield Action.WRITE, address, value
+            yield self._read(address)
+
+    def _reads(self) -> Iterator[tuple[int, int, int]]:
+        """Every register, and some of the weights."""
+        layout = regs.RegisterMap(self.design)
+        addresses = [register.address for register in regs.REGISTERS]
+        for number in self._random.permutation(layout.weight_count)[:_WEIGHTS_READ_OVER_THE_BUS]:
+            first = regs.WEIGHTS_ADDRESS + int(number) * layout.weight_stride
+            addresses += range(first, first + layout.weight_stride, 4)
+        return map(self._read, addresses)
+
+    def _read(self, address: int) -> tuple[int, int, int]:
+        response, data = self._model.read(address)
+        return Action.READ, address, data | response << RESPONSE_SHIFT
 
     def _lines(self, *columns: Bytes) -> bytes:
         if not self._text:

@@ -1,0 +1,130 @@
+"""Every architecture, rule and option passes the same check: equal bits, at the stated timing."""
+
+import itertools
+
+import pytest
+
+from adaline.design import ARCHITECTURES, FILTER_RULES, VOTES, Design
+from adaline.formats import OVERFLOWS, ROUNDINGS, Precision
+from adaline_hdl.timing import timing
+from adaline_sim.conformance import check_design
+from adaline_sim.random_designs import random_design, with_random_weights
+
+Q = Precision("Q2.9", "Q3.17", "Q3.8", coefficient_bits=13)
+BIPOLAR = Precision("bipolar", "Q3.13", "Q3.8")
+FILTER = {"taps": 5, "bias": False}
+VECTOR = {"inputs": 4}
+LINEAR = ("direct", "folded", "pipelined")
+EXACT = ("direct", "folded")
+
+CASES = {
+    "filter": (ARCHITECTURES, FILTER),
+    "one-tap": (ARCHITECTURES, {"taps": 1, "bias": False}),
+    "channels": (ARCHITECTURES, {"inputs": 2, "taps": 3, "step": 0.047, "shrink_bits": 2}),
+    "registers": (ARCHITECTURES, {**FILTER, "registers": True, "shrink_bits": 2}),
+    "classes": (LINEAR, {"inputs": 3, "outputs": 3, "shrink_bits": 3}),
+    "batch": (LINEAR, {**VECTOR, "update": "batch", "outputs": 2}),
+    "perceptron": (LINEAR, {**VECTOR, "rule": "perceptron"}),
+    "bipolar": (LINEAR, {"inputs": 9, "precision": BIPOLAR}),
+    "frozen": (LINEAR, {**VECTOR, "frozen": True}),
+    "leak": (LINEAR, {**FILTER, "leak": 2**-6}),
+    "nlms-epsilon": (LINEAR, {**VECTOR, "rule": "nlms", "step": 0.5, "epsilon": 0.01}),
+    **{rule: (LINEAR, {**FILTER, "rule": rule, "step": 2**-3}) for rule in FILTER_RULES[1:]},
+    **{
+        f"rule-1-{vote}": (EXACT, {"inputs": 2, "rule": "madaline-1", "units": (3,), "vote": vote})
+        for vote in VOTES
+    },
+    "rule-1-classes": (EXACT, {"inputs": 2, "outputs": 3, "rule": "madaline-1", "units": (2,)}),
+    "layered": (EXACT, {"inputs": 3, "outputs": 2, "rule": "madaline-2", "units": (4, 3)}),
+}
+
+
+def case(name, arch):
+    fields = {"precision": Q, "step": 2**-4, **CASES[name][1], "arch": arch}
+    if arch == "folded" and name != "one-tap":
+        fields["lanes"] = 1 if name in ("filter", "perceptron", "rule-1-or") else 2
+    return with_random_weights(Design(**fields), seed=2)
+
+
+def conforms(design, simulator="icarus", samples=400):
+    verdict = check_design(design, simulator, samples=samples).require()
+    assert verdict.samples > 0.7 * samples
+    return verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "arch"), [(name, arch) for name, (archs, _) in CASES.items() for arch in archs]
+)
+def test_each_option_in_each_architecture(name, arch):
+    design = case(name, arch)
+    verdict = conforms(design)
+    assert verdict.weights_compared == design.learns_on_chip
+    stated = timing(design)
+    assert (verdict.latency, verdict.clocks_per_sample) == (
+        stated.latency,
+        stated.clocks_per_sample,
+    )
+
+
+SIZES = [
+    (1, "Q1.3", "Q1.3", "Q1.3"),
+    (2, "Q2.3", "Q2.5", "Q3.4"),
+    (7, "Q1.8", "Q4.13", "Q2.9"),
+    (33, "Q3.10", "Q2.19", "Q5.12"),
+    (64, "Q1.15", "Q2.30", "Q1.15"),
+    (3, "Q2.30", "Q2.30", "Q4.20"),
+    (5, "Q4.20", "Q3.29", "Q6.26"),
+]
+
+
+@pytest.mark.parametrize(
+    ("size", "arithmetic"),
+    [
+        (size, arithmetic)
+        for (row, size), (column, arithmetic) in itertools.product(
+            enumerate(SIZES), enumerate(itertools.product(ROUNDINGS, OVERFLOWS))
+        )
+        if (row + column // 2 + column) % 2 == 0
+    ],
+    ids=lambda values: "-".join(map(str, values)),
+)
+def test_each_size_with_each_rounding_and_both_overflow_rules(size, arithmetic):
+    inputs, *formats = size
+    design = Design(inputs, step=2**-3, precision=Precision(*formats, 18, *arithmetic))
+    assert conforms(design, samples=250).weights_compared
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_designs(seed):
+    conforms(random_design(seed), samples=300)
+
+
+@pytest.mark.parametrize(
+    ("name", "arch"),
+    [
+        *(("registers", arch) for arch in ARCHITECTURES),
+        ("nlms", "pipelined"),
+        ("rule-1-majority", "direct"),
+        ("layered", "folded"),
+    ],
+)
+def test_vhdl(name, arch):
+    design = case(name, arch)
+    assert conforms(design, "ghdl", samples=250).weights_compared == design.registers
+
+
+@pytest.mark.parametrize(("name", "arch"), [("classes", "direct"), ("registers", "folded")])
+def test_myhdl_runs_the_source_and_says_so(name, arch):
+    verdict = conforms(case(name, arch), "myhdl", samples=100)
+    assert verdict.weights_compared
+    assert not verdict.file_checked
+    assert "went unchecked" in str(verdict)
+    assert "install" in str(verdict)
+
+
+def test_random_designs_repeat_and_reach_every_kind():
+    designs = [random_design(seed) for seed in range(200)]
+    assert designs[:20] == [random_design(seed) for seed in range(20)]
+    assert len({(design.arch, design.rule) for design in designs}) == 8 + 8 + 6 + 1
+    for option in ("registers", "frozen", "leak", "batched", "shrink_bits", "taps"):
+        assert any(getattr(design, option) for design in designs), option

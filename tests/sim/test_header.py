@@ -1,0 +1,116 @@
+"""The C header gives the same words as Python."""
+
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from adaline.course import training_streams
+from adaline.data import Table
+from adaline.design import Design
+from adaline.formats import Precision
+from adaline.learner import Learner
+from adaline.prediction import predict
+from adaline_hdl.ports import input_fields, output_fields
+from adaline_sim.documents import documents
+from adaline_sim.random_designs import with_random_weights
+from adaline_sim.words import pack
+from tests.sim.test_package import HOSTILE
+
+STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion", "-Wshadow", "-O2"]
+COMPILERS = {"c99": ["gcc", "-std=c99"], "c++": ["g++", "-x", "c++", "-std=c++11"]}
+SCALED = Design(
+    inputs=3,
+    precision=Precision("Q3.18", "Q2.38", "Q3.9"),
+    name="unit",
+    features=HOSTILE[:3],
+    input_offset=(0.0, -3.25, 1e-3),
+    input_scale=(1.0, 0.1, -7.0),
+)
+DESIGNS = {
+    "regression": replace(SCALED, target_offset=(1.5,), target_scale=(0.3,)),
+    "two-classes": replace(
+        SCALED, classes=HOSTILE[:2], precision=Precision("bipolar", output="Q3.5")
+    ),
+    "four-classes": replace(SCALED, outputs=4, classes=HOSTILE),
+}
+
+# For each row of inputs, a target and a result: the sample's bytes, then the prediction.
+CLIENT = r"""
+int main(void) {
+    double row[UNIT_INPUTS + 1], targets[UNIT_OUTPUTS];
+    uint8_t sample[UNIT_SAMPLE_BYTES], result[UNIT_RESULT_BYTES];
+    while (fread(row, sizeof row, 1, stdin) && fread(result, sizeof result, 1, stdin)) {
+#if UNIT_CLASSES
+        unit_class_targets(targets, (int)row[UNIT_INPUTS]);
+#else
+        targets[0] = row[UNIT_INPUTS];
+#endif
+        unit_pack(sample, row, targets);
+        for (int i = 0; i < UNIT_SAMPLE_BYTES; i++) printf("%02x", sample[i]);
+        printf("\t%d\t", (int)unit_error_word(result, UNIT_NETS - 1));
+#if UNIT_CLASSES
+        printf("%s\f", unit_class_name(unit_decision(result)));
+#else
+        printf("%.17g\f", unit_output_value(0, unit_net_word(result, 0)));
+#endif
+    }
+    return 0;
+}
+"""
+
+
+def run_c(folder, designs, program, compiler, data=b""):
+    includes = "#include <stdio.h>\n"
+    for design in designs:
+        name = f"{design.name}.h"
+        (folder / name).write_text(documents(design, ".v")[name], encoding="ascii")
+        includes += f'#include "{name}"\n' * 2
+    (folder / "main.c").write_text(includes + program)
+    subprocess.run([*COMPILERS[compiler], *STRICT, "main.c"], cwd=folder, check=True)
+    return subprocess.check_output(folder / "a.out", input=data).decode()
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("name", DESIGNS)
+def test_c_packs_and_unpacks_as_python_does(tmp_path, name, compiler):
+    design = replace(with_random_weights(DESIGNS[name], seed=0), frozen=True)
+    random = np.random.default_rng(0)
+    values = random.normal(0, 3, (300, 3))
+    values[:40, 0] = (np.arange(-20, 20) + 0.5) * 2.0**-18
+    values[40:44] = [[1e300], [-1e300], [4.0], [-4.0]]
+    classes = design.classes
+    targets = random.integers(len(classes), size=300) if classes else random.normal(0, 9, 300)
+    table = replace(Table.from_arrays(values, targets, classify=bool(classes)), classes=classes)
+    (stream,) = training_streams(design, table)
+    nets, errors, decisions = Learner(design).run(stream)
+    samples = pack(input_fields(design), (stream.inputs, stream.targets))[:, ::-1]
+    results = pack(output_fields(design), (nets, errors, decisions[:, None]))[:, ::-1]
+
+    data = np.hstack([np.column_stack([values, targets]).view(np.uint8), results]).tobytes()
+    printed = run_c(tmp_path, [design], CLIENT, compiler, data).split("\f")[:-1]
+    c_samples, c_errors, c_predictions = zip(*(row.split("\t") for row in printed), strict=True)
+    assert list(c_samples) == [row.tobytes().hex() for row in samples]
+    assert list(map(int, c_errors)) == errors[:, -1].tolist()
+    predictions = list(c_predictions if classes else map(float, c_predictions))
+    assert predictions == pytest.approx(predict(design, values).tolist())
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_two_headers_reach_narrow_and_wide_weights(tmp_path, compiler):
+    wide = replace(SCALED, name="wide", registers=True)
+    narrow = Design(taps=2, precision=Precision(), name="narrow", registers=True, shrink_bits=1)
+    program = r"""
+    int main(void) {
+        uint32_t bus[32] = {0};
+        wide_write_weight(bus, 1, WIDE_WEIGHT_MIN + 5);
+        narrow_write_weight(bus, 0, -2);
+        narrow_write(bus, NARROW_REG_CONTROL, NARROW_CONTROL_RESET_WEIGHTS);
+        printf("%x %x %x %x ", bus[1], bus[16], bus[18], bus[19]);
+        printf("%.0f %.0f", (double)wide_read_weight(bus, 1), (double)narrow_read_weight(bus, 0));
+        return NARROW_TUSER_SHRINK(1) != 2;
+    }
+    """
+    printed = run_c(tmp_path, [wide, narrow], program, compiler)
+    assert printed == f"2 fffffffe 5 ffffff80 {5 - 2**39} -2"
