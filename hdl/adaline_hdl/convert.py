@@ -13,10 +13,16 @@ from adaline.design import Design
 from adaline_hdl.cores import build
 from adaline_hdl.header import header
 from adaline_hdl.names import check_name
-from adaline_hdl.netlist import Circuit
+from adaline_hdl.netlist.circuit import BLOCK_RAM_DEPTH, Circuit
 
-# Shallower memories are cheaper in LUTs.
-_BLOCK_RAM_DEPTH = 33
+_LINT_WAIVERS = """
+// Operands are extended implicitly, and padding and overflow bits are dropped on purpose.
+/* verilator lint_save */
+/* verilator lint_off WIDTH */
+/* verilator lint_off UNUSED */
+{}
+/* verilator lint_restore */
+"""
 
 
 def elaborate(design: Design) -> tuple[Any, dict[str, Any], Circuit]:
@@ -29,11 +35,15 @@ def verilog(design: Design) -> str:
     circuit, timing = build(design)
     text = _converted(circuit, design.name, myhdl.toVerilog, no_testbench=True)[".v"]
     text = re.sub(r"(?m)^always @\((.*, .*)\)(?= begin)", _sorted_sensitivity, text)
+    # MyHDL's own spelling of a slice that moves with a loop counter is no legal Verilog.
+    text = re.sub(r"\[\((\(.*?\)) \+ (\d+)\)-1:\1\]", r"[\1 +: \2]", text)
+    for words in circuit.duplicates:
+        text = re.sub(rf"(?m)^(?=always .* update_{words.name}$)", "(* keep *) ", text)
     for memory in circuit.memories:
-        style = ', ram_style = "block"' if memory.count >= _BLOCK_RAM_DEPTH else ""
+        style = ', ram_style = "block"' if memory.count >= BLOCK_RAM_DEPTH else ""
         declaration = rf"(?m)^(?=reg .* {memory.name} \[)"
         text = re.sub(declaration, f"(* no_rw_check{style} *) ", text)
-    return _with_header("//", header(design, timing), text)
+    return _with_header("//", header(design, timing), _LINT_WAIVERS.format(text))
 
 
 def vhdl(design: Design) -> str:

@@ -41,7 +41,7 @@ def corrected_format(design: "Design", terms: int) -> Q:
     # Rounding a coupling down can add an LSB to its size, and a product of two adds another.
     g = form.largest_coupling + 2 * form.coupling.lsb
     in_full_scales = 2**_STALE_HEADROOM * (1 + g) + terms * (g + g * g * form.two_clock)
-    integer = output.integer + math.frexp(in_full_scales)[1]
+    integer = output.integer + math.frexp(in_full_scales + 1)[1]  # 1 for the rounding
     return Q(integer, output.fraction + form.coupling.fraction)
 
 

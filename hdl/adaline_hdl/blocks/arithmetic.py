@@ -3,7 +3,9 @@
 from typing import Any
 
 from adaline.formats import SIGN, Q
-from adaline_hdl.netlist import FLAG, Wire, inline, variable
+from adaline_hdl.netlist import Wire, any_of, inline, variable
+
+LARGE = 1 << 30  # MyHDL writes such constants as unsigned
 
 
 def rounded_format(source: Q, fraction: int) -> Q:
@@ -12,56 +14,59 @@ def rounded_format(source: Q, fraction: int) -> Q:
     return Q(max(source.integer, 1 - fraction) + carry, fraction)
 
 
+def rounding_offset(source: Q, fraction: int, rounding: str) -> int:
+    """What to add to a word before its low bits are dropped: half of the last place kept."""
+    dropped = min(source.fraction - fraction, source.bits)
+    return 1 << (dropped - 1) if dropped > 0 and rounding != "truncate" else 0
+
+
 @inline
 def rounded(value: Wire, fraction: int, rounding: str) -> Any:
     """Drop bits below `fraction`, or append zeros up to it."""
-    bits = value.format.bits
-    dropped = min(value.format.fraction - fraction, bits)
+    dropped = min(value.format.fraction - fraction, value.format.bits)
+    offset = rounding_offset(value.format, fraction, rounding)
     if dropped < 0:
         wide = variable(rounded_format(value.format, fraction))
         wide[:] = value
         return wide << -dropped
-    elif dropped == 0 or rounding == "truncate":
-        return value >> min(dropped, bits - 1)
+    elif offset == 0:
+        return value >> min(dropped, value.format.bits - 1)
     else:
-        kept = min(dropped, bits - 1)
-        past_half = dropped > 1 and value[dropped - 1 :] != 0
-        up = variable(SIGN)
-        if value[dropped - 1] and (rounding == "half-up" or value[kept] or past_half):
-            up[:] = 1
+        raised = variable(Q(value.format.bits + 1, 0))
+        if offset < LARGE:
+            raised[:] = value + offset
         else:
-            up[:] = 0
-        return (value >> kept) + up
+            raised[:] = offset
+            raised[:] = raised + value
+        return without_low_bits(raised, dropped, rounding)
 
 
 @inline
-def note_overflow(value: Wire, target: Q, overflowed: Wire) -> None:
-    """Set the flag variable `overflowed` if the value is outside the target's range."""
-    if value.format.bits > target.bits:
-        # It fits when these bits are all copies of its sign, which takes no comparator.
-        top = variable(Q(value.format.bits - target.bits + 1, 0))
-        top[:] = value >> (target.bits - 1)
-        if top != 0 and top != -1:
-            overflowed[:] = True
+def without_low_bits(raised: Wire, dropped: int, rounding: str) -> Any:
+    """Finish rounding a variable that already holds its offset."""
+    # Nothing is left below a tie, and of its two neighbours the even one ends in 0.
+    if rounding == "half-even" and raised[dropped:] == 0:
+        raised[dropped] = False
+    return raised >> dropped
+
+
+def fits(value: Wire, target: Q) -> Any:
+    """Whether the bits above the target's are all copies of its sign. This takes no comparator."""
+    top = value >> (target.bits - 1)
+    return value.format.bits <= target.bits or any_of(top == 0, top == -1)
 
 
 @inline
 def fitted(value: Wire, target: Q, overflow: str) -> Any:
     """Saturate or wrap into the target's range."""
-    if value.format.bits <= target.bits:
-        return value
-    elif overflow == "wrap":
+    if overflow == "wrap" and value.format.bits > target.bits:
         return value[target.bits :].signed()
+    elif fits(value, target):
+        return value
+    elif value < 0:
+        return target.min_word
     else:
-        outside = variable(FLAG)
-        outside[:] = False
-        note_overflow(value, target, outside)
-        if not outside:
-            return value
-        elif value < 0:
-            return target.min_word
-        else:
-            return target.max_word
+        return target.max_word
 
 
 def is_sign(format: Q) -> bool:

@@ -78,10 +78,7 @@ def _unpack(circuit: Circuit, field: Field) -> Words:
 
     @Pipeline(circuit).stage(f"bus_{field.name}", field.format, field.count)
     def words(i: Any) -> Any:
-        low = field.low
-        if field.count > 1:
-            low = variable(int)
-            low[:] = field.low + i * field.stride
+        low = field.low + i * field.stride
         if not field.format.bipolar:
             return data[low + field.format.bits : low].signed()
         elif data[low]:
@@ -151,10 +148,7 @@ def send(
 def _pack(beat: Any, field: Field, words: Words) -> None:
     extended = variable(Q(field.stride, 0))
     for i in range(field.count):
-        low = field.low
-        if field.count > 1:
-            low = variable(int)
-            low[:] = field.low + i * field.stride
+        low = field.low + i * field.stride
         extended[:] = words[i]
         beat[low + field.stride : low] = extended[field.stride :]
 

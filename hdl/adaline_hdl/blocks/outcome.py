@@ -5,7 +5,7 @@ from typing import Any
 
 from adaline.design import Design
 from adaline_hdl.blocks import quantizer
-from adaline_hdl.blocks.arithmetic import fitted, note_overflow
+from adaline_hdl.blocks.arithmetic import fits, fitted
 from adaline_hdl.blocks.weighted_sum import fit_all, round_all, weighted_sum
 from adaline_hdl.blocks.weights import constant_weights
 from adaline_hdl.netlist import FLAG, Pipeline, Wire, Words, inline, variable
@@ -18,7 +18,7 @@ class Outcome:
     decision: Words
     last: Words
     votes: Words | None
-    overflows: Words | None  # whether a net, and whether an error, left its format
+    overflows: Words  # whether a net, and whether an error, left its format
 
     def aligned(self, pipe: Pipeline) -> tuple[int, "Outcome"]:
         """The stage at which all of it is ready, and all of it at that stage."""
@@ -48,22 +48,21 @@ def outcome_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last
         difference[:] = _shortfall(design, targets[j], nets[j * per_output + unit])
         return fitted(difference, q.output, q.overflow)
 
-    def overflowed(kind: Any, wide: Words, nets: Words, targets: Words) -> Any:
+    @pipe.stage("overflows", FLAG, 2, wide, nets, targets)
+    def overflows(kind: Any, wide: Words, nets: Words, targets: Words) -> Any:
         difference = variable(q.output + q.output)
         outside = variable(FLAG)
         outside[:] = False
         for j in range(design.outputs):
             for unit in range(per_output):
-                if kind == 0:
-                    note_overflow(wide[j * per_output + unit], q.output, outside)
-                else:
-                    difference[:] = _shortfall(design, targets[j], nets[j * per_output + unit])
-                    note_overflow(difference, q.output, outside)
+                k = j * per_output + unit
+                difference[:] = _shortfall(design, targets[j], nets[k])
+                if kind == 0 and not fits(wide[k], q.output):
+                    outside[:] = True
+                if kind == 1 and not fits(difference, q.output):
+                    outside[:] = True
         return outside
 
-    overflows = None
-    if design.registers:
-        overflows = pipe.stage("overflows", FLAG, 2, wide, nets, targets)(overflowed)
     return Outcome(
         nets, errors, quantizer.decision(pipe, design, nets, votes), last, votes, overflows
     )

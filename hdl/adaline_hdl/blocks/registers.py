@@ -57,7 +57,7 @@ def registers(
     def access_weight() -> None:
         number = variable(address.format)
         number[:] = address - first_weight
-        host.index.next = number >> wide
+        host.index.next = number >> int(wide)
         bits = variable(Unsigned(8 * layout.weight_stride))
         bits[32:] = low_written if wide else data
         if wide:
@@ -189,7 +189,6 @@ def _counters(
     power = circuit.wire("error_power", Q(32 + regs.POWER_AVERAGE_SHIFT, 0))
     overflows = circuit.wire("overflow_flags", clearing.format)
     pending = circuit.wire("updates_pending", Unsigned(8))
-    assert outcome.overflows
     causes = {
         regs.NET_OVERFLOW: (events.result, outcome.overflows[0]),
         regs.ERROR_OVERFLOW: (events.result, outcome.overflows[1]),

@@ -3,8 +3,9 @@
 from typing import Any
 
 from adaline.design import Design
+from adaline.formats import Q
 from adaline_hdl.blocks.weighted_sum import adder_tree
-from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, variable
+from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, inline, variable
 
 
 def rows_per_unit(design: Design) -> int:
@@ -21,6 +22,7 @@ class Sweep:
         self.start = start
         self.units, self.rows = units, rows = design.layers[0][0], rows_per_unit(design)
         self.length = units * rows
+        self.position_format = Q((self.length * design.lanes).bit_length() + 1, 0)
         self.active = active = circuit.words("sweeping", FLAG)
         self.row = row = circuit.words("row", Unsigned.below(rows))
         self.unit = circuit.words("sweep_unit", Unsigned.below(units)) if units > 1 else None
@@ -51,6 +53,13 @@ class Sweep:
                     row[0].next = row[0] + 1
             else:
                 active[0].next = start
+
+    @inline
+    def position(self, row: Any, lane: Any) -> Any:
+        """Which of a unit's weights is in this row and lane."""
+        signed_row = variable(self.position_format)
+        signed_row[:] = row
+        return signed_row * self.design.lanes + lane
 
     def read(self, name: str, memories: list[Words], address: Words) -> Words:
         """Each lane's word, a stage later. These are the RAMs' own registers, with no reset."""

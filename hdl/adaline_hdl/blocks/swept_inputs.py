@@ -4,7 +4,7 @@ from typing import Any
 
 from adaline.formats import Q
 from adaline_hdl.blocks.sweep import Sweep
-from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, variable
+from adaline_hdl.netlist import FLAG, Pipeline, Words, variable
 
 
 def swept_inputs(
@@ -25,8 +25,8 @@ def swept_inputs(
 
     @pipe.stage("input_word", lane_format, lanes, sweep.row, old if taps > 1 else None)
     def new(lane: Any, row: Words, old: Words | None) -> Any:
-        index = variable(Unsigned.below(sweep.rows * lanes + 1))
-        index[:] = row[0] * lanes + lane
+        index = variable(sweep.position_format)
+        index[:] = sweep.position(row[0], lane)
         x = variable(lane_format)
         x[:] = 0
         if design.bias and index == count:

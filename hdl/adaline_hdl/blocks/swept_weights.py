@@ -9,7 +9,7 @@ from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.sweep import Sweep
 from adaline_hdl.blocks.weighted_sum import coefficient, products
 from adaline_hdl.blocks.weights import starting_words
-from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Unsigned, Words, inline, variable
+from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, inline, variable
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def _changes(sweep: Sweep, old_inputs: Words, pending: Pending) -> Words:
             return pending.gains[unit[0]]
 
     directions = update.directions(pipe, design, old_inputs)
-    exact = products(pipe, "exact_change", gain, directions, False, per_unit=True)
+    exact = products(pipe, "exact_change", gain, directions, False, shared_by=design.lanes)
     return update.changes(pipe, design, exact)
 
 
@@ -187,12 +187,14 @@ def _addressed_lanes(sweep: Sweep, host: Host, serving: Any) -> Words:
 
     @sweep.pipe.stage("addressed", FLAG, design.lanes, sweep.active, sweep.row, sweep.unit)
     def addressed(lane: Any, active: Words, row: Words, unit: Words | None) -> Any:
-        position = variable(Unsigned.below(sweep.length * design.lanes + 1))
-        position[:] = row[0] * design.lanes + lane
+        position = variable(sweep.position_format)
+        position[:] = sweep.position(row[0], lane)
         exists = variable(FLAG)
         exists[:] = position < design.fan_in
         if unit:
-            position[:] = position + unit[0] * design.fan_in
+            earlier_units = variable(sweep.position_format)
+            earlier_units[:] = unit[0]
+            position[:] = position + earlier_units * design.fan_in
         return serving and active[0] and exists and position == host.index
 
     return addressed

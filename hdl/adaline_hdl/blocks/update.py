@@ -6,9 +6,9 @@ from adaline import widths
 from adaline.design import Design
 from adaline.formats import SIGN, Q, split_step
 from adaline_hdl.blocks.arithmetic import (
+    fits,
     fitted,
     is_sign,
-    note_overflow,
     rounded,
     rounded_format,
     signum,
@@ -32,10 +32,17 @@ def step_times(design: Design, value: Wire, shrink: Any, boost: Any = 0, boosts:
         return value
     else:
         wide = variable(step_times_format(design, value.format, boosts))
-        wide[:] = value * mantissa
+        if mantissa == 1:
+            wide[:] = value
+        else:
+            factor = variable(Q(mantissa.bit_length() + 1, 0))
+            factor[:] = mantissa
+            wide[:] = value * factor
         if design.max_shrink or boosts:
             places = variable(Unsigned.below(design.max_shrink + boosts + 1))
-            places[:] = design.max_shrink - shrink + boost
+            places[:] = boost
+            if design.max_shrink:
+                places[:] = places + design.max_shrink - shrink
             return wide << places
         else:
             return wide
@@ -67,13 +74,18 @@ def gain_format(design: Design) -> Q:
 
 
 def gains(
-    pipe: Pipeline, design: Design, errors: Words, shrink: Words | None, boost: Words | None
+    pipe: Pipeline,
+    design: Design,
+    errors: Words,
+    shrink: Words | None,
+    boost: Words | None,
+    copies: int = 1,
 ) -> Words:
-    """Each unit's μ·error, the factor that all its weights' changes share."""
+    """Each unit's μ·error, the factor that all its weights' changes share, so many times over."""
     teaching, boosts = widths.teaching_format(design), _boosts(design)
 
-    @pipe.stage("gain", gain_format(design), errors.count, errors, shrink, boost)
-    def results(unit: Any, errors: Words, shrink: Words | None, boost: Words | None) -> Any:
+    @pipe.stage("gain", gain_format(design), (errors.count, copies), errors, shrink, boost)
+    def results(unit: Any, _: Any, errors: Words, shrink: Words | None, boost: Words | None) -> Any:
         """Step times error."""
         error = errors[unit]
         if is_sign(teaching):
@@ -83,6 +95,8 @@ def gains(
             design, error, shrink[0] if shrink else 0, boost[0] if boost else 0, boosts
         )
 
+    if copies > 1:
+        pipe.circuit.duplicates.append(results)
     return results
 
 
@@ -130,8 +144,8 @@ def updated(design: Design, weight: Wire, change: Wire, overflowed: Wire | None)
         total[:] = weight + change - leaked
     else:
         total[:] = weight + change
-    if overflowed is not None:
-        note_overflow(total, q.weight, overflowed)
+    if overflowed is not None and not fits(total, q.weight):
+        overflowed[:] = True
     return fitted(total, q.weight, q.overflow)
 
 

@@ -47,15 +47,17 @@ def weighted_sum(
 
 
 def products(
-    pipe: Pipeline, name: str, factors: Words, inputs: Words, bias: bool, per_unit: bool = False
+    pipe: Pipeline, name: str, factors: Words, inputs: Words, bias: bool, shared_by: int = 1
 ) -> Words:
-    """Factors times the inputs, unit by unit: a factor for each input, or one `per_unit`."""
+    """Factors times the inputs, unit by unit. Each factor serves `shared_by` inputs in a row."""
     fan_in = inputs.count + bias
-    units = factors.count if per_unit else factors.count // fan_in
+    per_unit = -(-fan_in // shared_by)
+    shape = (factors.count // per_unit, fan_in)
 
-    @pipe.stage(name, factors.format * inputs.format, (units, fan_in), factors, inputs)
+    @pipe.stage(name, factors.format * inputs.format, shape, factors, inputs)
     def terms(unit: Any, i: Any, factors: Words, inputs: Words) -> Any:
-        return times_input(factors[unit if per_unit else unit * fan_in + i], inputs, i, bias)
+        factor = factors[unit * per_unit + (i // shared_by if per_unit > 1 else 0)]
+        return times_input(factor, inputs, i, bias)
 
     return terms
 

@@ -12,8 +12,15 @@ from typing import Any
 
 from adaline.delay import TREE_RADIX, tree_depth, update_delay
 from adaline.design import Design
+from adaline.formats import Q
 from adaline.lookahead_form import corrected_format, form_of
-from adaline_hdl.blocks.arithmetic import fitted, rounded, rounded_format
+from adaline_hdl.blocks.arithmetic import (
+    fitted,
+    rounded,
+    rounded_format,
+    rounding_offset,
+    without_low_bits,
+)
 from adaline_hdl.blocks.coupling import couplings
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.outcome import outcome_of
@@ -89,7 +96,7 @@ def _corrected(
     """
     circuit, q, form = pipe.circuit, design.fixed, form_of(design)
     total_format = corrected_format(design, factors.count + 1)
-    rounded_total = rounded_format(total_format, q.output.fraction)
+    rounded_total = Q(total_format.integer, q.output.fraction)
     error = circuit.words("loop_error", q.output).at_stage(error_stage)
     unclipped = circuit.words("unclipped_error", rounded_total).at_stage(error_stage)
     # e[n−k] is in its register while sample n is k stages short of it.
@@ -110,7 +117,10 @@ def _corrected(
         chain[0].next = head[0] + chain[1] - terms[1]
         for k in range(1, chain.count - 1):
             chain[k].next = chain[k + 1] - terms[k + 1]
-        chain[chain.count - 1].next = 0 - terms[chain.count]
+        # Rounding's offset starts the chain, so that the loop itself has a single adder.
+        offset = variable(total_format)
+        offset[:] = rounding_offset(total_format, q.output.fraction, q.rounding)
+        chain[chain.count - 1].next = offset - terms[chain.count]
 
     @Pipeline(circuit).stage("corrected_error", rounded_total, 1)
     def corrected(_: Any) -> Any:
@@ -121,7 +131,7 @@ def _corrected(
             total[:] = chain[0] - terms[0] - term
         else:
             total[:] = chain[0] - terms[0]
-        return rounded(total, q.output.fraction, q.rounding)
+        return without_low_bits(total, form.coupling.fraction, q.rounding)
 
     @inline
     def close_loop() -> None:
@@ -141,7 +151,7 @@ def _corrected(
     return unclipped, error
 
 
-def _head(pipe: Pipeline, design: Design, stale: Words, first: Words, total_format: Any) -> Words:
+def _head(pipe: Pipeline, design: Design, stale: Words, first: Words, total_format: Q) -> Words:
     """a[n], less g_1[n]·a[n−1] in the two-clock form."""
     term = None
     if form_of(design).two_clock:

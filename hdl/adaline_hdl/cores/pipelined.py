@@ -16,6 +16,9 @@ from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.timing import Timing
 from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, all_of
 
+# Multipliers per copy of the gain. One register can't reach a row of DSP blocks in time.
+_SHARED_BY = 2
+
 
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     core = PipelinedCore(circuit, design, host)
@@ -86,10 +89,11 @@ class PipelinedCore:
         self, bank: WeightBank, learning: Words, errors: Words, boost: Words | None
     ) -> tuple[int, Words]:
         design, pipe, sample = self.design, self.pipe, self.sample
-        gains = update.gains(pipe, design, errors, sample.shrink, boost)
+        copies = -(-design.fan_in // _SHARED_BY)
+        gains = update.gains(pipe, design, errors, sample.shrink, boost, copies)
         assert gains.stage is not None
         directions = update.directions(pipe, design, self._inputs_at("late_line", gains.stage))
-        exact = products(pipe, "exact_change", gains, directions, design.bias, per_unit=True)
+        exact = products(pipe, "exact_change", gains, directions, design.bias, _SHARED_BY)
         changes = update.changes(pipe, design, exact)
         last = self._while_valid("ending", sample.last) if design.batched else None
         stage, (changes, learning, last) = pipe.align(changes, learning, last)

@@ -8,7 +8,7 @@ and `flatten` settles everything that depends on the design alone and inlines th
 from adaline_hdl.netlist.circuit import Circuit
 from adaline_hdl.netlist.flatten import inline, variable
 from adaline_hdl.netlist.pipeline import Pipeline
-from adaline_hdl.netlist.wires import FLAG, Unsigned, Wire, Words, all_of
+from adaline_hdl.netlist.wires import FLAG, Unsigned, Wire, Words, all_of, any_of
 
 __all__ = [
     "FLAG",
@@ -18,6 +18,7 @@ __all__ = [
     "Wire",
     "Words",
     "all_of",
+    "any_of",
     "inline",
     "variable",
 ]

@@ -11,6 +11,7 @@ from adaline_hdl.netlist.flatten import Function, flatten, initial_value
 from adaline_hdl.netlist.wires import FLAG, Format, Unsigned, Wire, Words
 from adaline_hdl.ports import Port
 
+BLOCK_RAM_DEPTH = 33  # shallower memories are cheaper in LUTs
 _SOURCE_NAME = "<adaline core>"
 _DRIVEN = re.compile(r"(?m)^ *(\w+).*\.next = ")
 
@@ -27,6 +28,7 @@ class Circuit:
             **{name: Wire(name, kind) for name, kind in self._ports.items()}
         )
         self.memories: list[Words] = []
+        self.duplicates: list[Words] = []  # registers that synthesis must not merge
         self.signals: dict[str, list[Any]] = {}  # MyHDL's own, once elaborated
 
     def words(self, name: str, format: Format, count: int = 1, array: bool = False) -> Words:

@@ -7,8 +7,9 @@ MyHDL exports wrong HDL in silence unless processes keep to these rules:
 
 1. Arithmetic takes signed operands only. Copy bits and slices into a signed variable first.
 2. Each sum or product goes into a variable that is wide enough for it.
-3. Only signals and variables are shifted or compared, never expressions.
+3. Only signals and variables are shifted or compared, never sums or products.
 4. Constants of 2**30 or more are only ever assigned. Negation is `0 - x`.
+5. A constant factor must fit the other factor's width, or VHDL cuts it: use a variable.
 """
 
 import ast
@@ -21,7 +22,7 @@ from types import CodeType
 from typing import Any
 
 from adaline.formats import Q
-from adaline_hdl.netlist.wires import FLAG, Format, Unsigned, Wire
+from adaline_hdl.netlist.wires import FLAG, Format, Unsigned, Wire, all_of, any_of
 
 Function = Callable[..., Any]
 Scope = dict[str, Any]
@@ -54,7 +55,7 @@ def initial_value(format: Format) -> str:
         return f"intbv(0, min={-1 << (format.bits - 1)}, max={1 << (format.bits - 1)})"
     if isinstance(format, Unsigned):
         return f"intbv(0, min=0, max={1 << format.bits})"
-    return "False" if format is FLAG else "int(0)"
+    return "False"
 
 
 def flatten(process: Function) -> list[str]:
@@ -100,7 +101,7 @@ class _Flattener:
                 return []
             case ast.Assign([ast.Subscript(whole, ast.Slice(None, None))], value):
                 wire = _evaluate(whole, scope)
-                text = str(wire) if wire.format in (FLAG, int) else f"{wire}[:]"
+                text = str(wire) if wire.format is FLAG else f"{wire}[:]"
                 return self.assign(text, _evaluate(value, scope))
             case ast.Assign([place], value):
                 return self.assign(str(_evaluate(place, scope)), _evaluate(value, scope))
@@ -146,14 +147,26 @@ class _Flattener:
         values = _evaluate(node.iter, scope)
         if isinstance(values, range) and len(values) > 1:
             counter = self.claim(name, lambda _: True)
-            scope[name] = Wire(counter, int)
+            scope[name] = Wire(counter)
             body = self.block(node.body, scope, target)
             self.live_names.remove(counter)
-            return [f"for {counter} in {values}:", *_indented(body)] if body else []
+            parts = _short_ranges(values) if any("].next" in line for line in body) else [values]
+            loops = ([f"for {counter} in {part}:", *_indented(body)] for part in parts if body)
+            return [line for loop in loops for line in loop]
         lines = []
         for scope[name] in values:
             lines += self.block(node.body, scope, target)
         return lines
+
+
+def _short_ranges(values: range) -> list[range]:
+    """Verilator 5.006 rejects a loop that writes an array unless it unrolls it: 64 turns at most.
+
+    The longest loops stay whole, for the file's sake, and need its --unroll-count.
+    """
+    if len(values) > 512:
+        return [values]
+    return [values[first : first + 64] for first in range(0, len(values), 64)]
 
 
 def _indented(lines: list[str]) -> list[str]:
@@ -197,10 +210,10 @@ def _join(word: str, *operands: Callable[[], Any]) -> Any:
     for operand in operands:
         value = operand()
         if isinstance(value, Wire):
-            wires.append(str(value))
+            wires.append(value)
         elif bool(value) == decisive:
             return decisive
-    return Wire(f"({f' {word} '.join(wires)})", FLAG) if wires else not decisive
+    return (any_of if decisive else all_of)(*wires) if wires else not decisive
 
 
 def _negate(value: Any) -> Any:

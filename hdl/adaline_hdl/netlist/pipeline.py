@@ -118,8 +118,9 @@ class Pipeline:
         def shift() -> None:
             for i in range(count):
                 line[i].next = source[i]
-            for i in range(count, depth * count):
-                line[i].next = line[i - count]
+            for age in range(1, depth):
+                for i in range(count):
+                    line[age * count + i].next = line[(age - 1) * count + i]
 
         self.drive(line, shift)
         return line.at_stage(source.stage)

@@ -20,7 +20,7 @@ class Unsigned:
         return Unsigned(max(1, (limit - 1).bit_length()))
 
 
-Format = Q | Unsigned | type[bool] | type[int]
+Format = Q | Unsigned | type[bool]
 
 
 def scaled(format: Q, exponent: int) -> Q:
@@ -40,7 +40,7 @@ def _operator(symbol: str, reflected: bool = False) -> Callable[[Any, Any], Any]
 
 
 _IDENTITIES = {
-    False: {("+", 0), ("-", 0), ("*", 1), ("<<", 0), (">>", 0)},
+    False: {("+", 0), ("-", 0), ("*", 1), ("//", 1), ("<<", 0), (">>", 0)},
     True: {("+", 0), ("*", 1)},
 }
 
@@ -60,8 +60,7 @@ class Wire:
 
     def __getitem__(self, bits: Any) -> "Wire":
         if isinstance(bits, slice):
-            high, low = ("" if end is None else end for end in (bits.start, bits.stop))
-            return Wire(f"{self}[{high}:{low}]")
+            return Wire(f"{self}[{bits.start}:{'' if bits.stop is None else bits.stop}]")
         return Wire(f"{self}[{bits}]", FLAG)
 
     @property
@@ -82,6 +81,7 @@ class Wire:
     __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
     __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
     __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
+    __floordiv__ = _operator("//")  # of loop counters only
     __lshift__, __rshift__ = _operator("<<"), _operator(">>")
     __lt__, __le__, __gt__, __ge__ = (_operator(symbol) for symbol in ("<", "<=", ">", ">="))
     __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
@@ -114,3 +114,8 @@ class Words:
 def all_of(*flags: Any) -> Wire:
     """`and`, for use outside a process."""
     return Wire(f"({' and '.join(map(str, flags))})", FLAG)
+
+
+def any_of(*flags: Any) -> Wire:
+    """`or`, for use outside a process."""
+    return Wire(f"({' or '.join(map(str, flags))})", FLAG)

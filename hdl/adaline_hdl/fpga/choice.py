@@ -1,0 +1,111 @@
+"""Which architecture to use, from estimates of each one's size and speed."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.lookahead_form import form_of
+from adaline_hdl.cost import estimate
+from adaline_hdl.devices import device_named
+from adaline_hdl.timing import timing
+
+# Cautious clock rates on an ECP5, in MHz, from placed and routed cores of 16 weights.
+_MHZ = {"direct": 26, "folded": 110, "pipelined": 130, "lookahead": 115}
+_ONE_CLOCK_LOOKAHEAD_MHZ = 65
+_LUTS_PER_MULTIPLIER, _LUTS_PER_BLOCK_RAM = 300, 200  # what they are worth in a comparison
+_FULLEST = 0.85  # of a device's LUTs and flip-flops, to leave the estimate and the placer room
+
+
+def choose_architecture(design: Design, sample_rate: float, device: str) -> tuple[Design, str]:
+    """The smallest exact architecture that should fit and keep up, and why."""
+    if not 0 < sample_rate < math.inf:
+        raise InputError(f"the sample rate can't be {sample_rate}: give samples per second")
+    fitting = [each for each in _exact_variants(design) if _fits(each, device)]
+    if not fitting:
+        raise InputError(f"no architecture fits {device}: {_SMALLER}")
+    fitting.sort(key=lambda each: _size(each, device))
+    rates = []
+    for candidate in fitting:
+        rates.append(expected_rate(candidate, device))
+        if rates[-1] >= sample_rate:
+            cost = estimate(candidate, device)
+            return candidate, (
+                f"{_options(candidate)} is the smallest exact core that should reach "
+                f"{sample_rate:,.0f} samples/s on {device}: about {_rounded(rates[-1])} samples/s, "
+                f"{_rounded(cost.luts)} LUTs and {cost.multipliers} multipliers. "
+                "These are estimates, which `adaline synth` checks."
+            )
+    fastest = fitting[rates.index(max(rates))]
+    raise InputError(
+        f"no exact core on {device} should reach {sample_rate:,.0f} samples/s: "
+        f"{_options(fastest)} makes about {_rounded(max(rates))}; {_SMALLER}"
+    )
+
+
+def what_would_fit(design: Design, device: str) -> str:
+    """Advice for a core that is too large: the fastest smaller one that should fit."""
+    smaller = [
+        each
+        for each in _exact_variants(design)
+        if _size(each, device) < _size(design, device) and _fits(each, device)
+    ]
+    if not smaller:
+        return _SMALLER
+    return f"{_options(max(smaller, key=lambda each: expected_rate(each, device)))} should fit"
+
+
+def expected_rate(design: Design, device: str) -> float:
+    """Samples per second that the core should reach, erring on the low side."""
+    mhz: float = _MHZ[design.arch]
+    if design.arch == "lookahead" and not form_of(design).two_clock:
+        mhz = _ONE_CLOCK_LOOKAHEAD_MHZ
+    q = design.fixed
+    widest = max(q.input.bits, q.output.bits + design.max_shrink, q.coefficient.bits)
+    if design.rule == "nlms" or design.leak or design.units or widest > 18:
+        mhz *= 0.65  # longer stages: several DSP blocks to a product, or more than one adder
+    if design.arch != "folded":
+        mhz /= 1 + 0.1 * max(0, math.log2(design.nets * design.fan_in / 16))  # longer wires
+    clocks = timing(design).clocks_per_sample
+    if isinstance(design.update, int):
+        clocks += timing(design).tlast_clocks / design.update
+    return 1e6 * mhz * device_named(device).speed / clocks
+
+
+_SMALLER = "use fewer taps, inputs or bits, or a larger device"
+
+
+def _exact_variants(design: Design) -> Iterator[Design]:
+    # For each number of rows, more than the fewest lanes would only add padding.
+    lanes = sorted({-(-design.fan_in // rows) for rows in range(1, design.fan_in + 1)})
+    choices = [("direct", 1), ("lookahead", 1), *(("folded", count) for count in lanes)]
+    if design.batched or not design.learns_on_chip:
+        choices.append(("pipelined", 1))
+    for arch, count in choices:
+        with suppress(InputError):
+            yield replace(design, arch=arch, lanes=count)
+
+
+def _fits(design: Design, device: str) -> bool:
+    cost, capacity = estimate(design, device), device_named(device).capacity
+    padded = cost._replace(
+        luts=round(cost.luts / _FULLEST), flip_flops=round(cost.flip_flops / _FULLEST)
+    )
+    return capacity is None or not padded.beyond(capacity)
+
+
+def _size(design: Design, device: str) -> int:
+    cost = estimate(design, device)
+    return (
+        cost.luts + _LUTS_PER_MULTIPLIER * cost.multipliers + _LUTS_PER_BLOCK_RAM * cost.block_rams
+    )
+
+
+def _options(design: Design) -> str:
+    return f"--arch {design.arch}" + (f" --lanes {design.lanes}" if design.arch == "folded" else "")
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,.0f}"
