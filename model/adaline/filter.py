@@ -29,7 +29,7 @@ from adaline.scaling import (
 )
 from adaline.stream import LAST, Stream
 
-_BLOCK_VALUES = 1 << 16  # turned into words at a time, so that they stay in cache
+_BLOCK_VALUES = 1 << 17  # turned into words at a time, so that they stay in cache
 _LONG = 1 << 19  # values; checking more takes longer than copying the learner
 
 
@@ -116,13 +116,13 @@ class AdaptiveFilter:
             real_columns(x, "x")
             self._learner = after
 
+        self._samples += len(control)
         if design.precision is None:
             self._watch(inputs, targets, error_energy)
         elif clipped:
             q = design.precision
             message = f"values beyond {q.input} (x) or {q.output} (d) were clipped: scale them down"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        self._samples += len(control)
         return user_outputs(design, nets)[:, 0], user_errors(design, errors)[:, 0]
 
     def _control(

@@ -1,5 +1,6 @@
 """The least-squares rule: the bottom of the error paraboloid, and what it says about learning."""
 
+import contextlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -78,27 +79,38 @@ def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares
     if bias:
         inputs = np.column_stack((inputs, np.ones(rows)))
     R, P = inputs.T @ inputs / rows, targets.T @ inputs / rows
-
-    # R itself may be too ill-conditioned to solve, as with a column of timestamps. So solve for
-    # columns moved near zero and scaled alike; `back` turns those weights into these.
-    back, moved, square = np.eye(len(R)), inputs, R
-    if bias:
-        origin = np.append(inputs[0, :-1], 0)
-        moved -= origin
-        back[-1] -= origin
-        square = moved.T @ moved / rows
-    size = np.sqrt(np.where(np.diag(square) > 0, np.diag(square), 1))
-    solution, idle = _solve(square / size / size[:, None], targets.T @ moved / rows / size)
-    least_mse = float(np.mean((targets - moved @ (solution / size).T) ** 2))
-    weights, idle = solution / size @ back.T, np.linalg.qr(back / size @ idle).Q
-    weights -= weights @ idle @ idle.T
+    if rows < len(R):
+        weights = np.linalg.lstsq(inputs, targets)[0].T
+    else:
+        weights = _conditioned_solution(inputs, targets, R, bias)
+    least_mse = float(np.mean((targets - inputs @ weights.T) ** 2))
     if np.ndim(y) == 1:
         weights, P = weights[0], P[0]
     return LeastSquares(weights, R, P, least_mse, rows)
 
 
+def _conditioned_solution(inputs: Matrix, targets: Matrix, R: Matrix, bias: bool) -> Matrix:
+    """R itself may be too ill-conditioned to solve, as with a column of timestamps.
+
+    So solve for columns moved near zero and scaled alike, and turn those weights back.
+    """
+    back = np.eye(len(R))
+    if bias:
+        origin = np.append(inputs[0, :-1], 0)
+        back[-1] -= origin
+        inputs = inputs - origin
+        R = inputs.T @ inputs / len(inputs)
+    size = np.sqrt(np.where(np.diag(R) > 0, np.diag(R), 1))
+    solution, idle = _solve(R / size / size[:, None], targets.T @ inputs / len(inputs) / size)
+    weights, idle = solution / size @ back.T, np.linalg.qr(back / size @ idle).Q
+    return weights - weights @ idle @ idle.T
+
+
 def _solve(R: Matrix, P: Matrix) -> tuple[Matrix, Matrix]:
     """The least weights with R·w = P, and as columns, the directions that change no net."""
+    with contextlib.suppress(np.linalg.LinAlgError):  # the usual case, at a tenth of the cost
+        if np.diag(np.linalg.cholesky(R)).min() ** 2 > 1e-7 * np.diag(R).max():
+            return np.linalg.solve(R, P.T).T, R[:, :0]
     values, vectors = np.linalg.eigh(R)
     excited = _excited(values)
     return P @ vectors[:, excited] / values[excited] @ vectors[:, excited].T, vectors[:, ~excited]
