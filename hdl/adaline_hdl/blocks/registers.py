@@ -33,8 +33,8 @@ def registers(
     data = circuit.wire("axil_data", _WORD)
     response = circuit.wire("axil_response", Unsigned(2))
     clearing = circuit.wire("overflows_to_clear", Unsigned(len(regs.OVERFLOW.flags)))
-    low_written = circuit.wire("low_word_written", _WORD) if wide else None
-    high_read = circuit.wire("high_word_read", _WORD) if wide else None
+    low_written = circuit.wire("low_word_written", _WORD)
+    high_read = circuit.wire("high_word_read", _WORD)
     readable = _counters(circuit, design, host, outcome, events, clearing)
     first_weight, end = regs.WEIGHTS_ADDRESS // 4, layout.end // 4
 
@@ -110,7 +110,7 @@ def registers(
         port.s_axil_rdata.next = value
 
     cleared = [state, address, data, response, port.s_axil_rdata, host.index, host.write_data]
-    cleared += [wire for wire in (host.shrink, low_written, high_read) if wire is not None]
+    cleared += [low_written, high_read] * wide + [host.shrink] * bool(design.shrink_bits)
     lowered = [writing, whole_word, host.freeze, host.request, host.writes, host.restarts]
 
     @circuit.clocked("axil")

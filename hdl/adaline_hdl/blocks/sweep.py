@@ -88,7 +88,7 @@ class Sweep:
         return [self.pipe.circuit.memory(f"{name}_{lane}", format, depth) for lane in lanes]
 
     def total(self, name: str, terms: Words, per_unit: bool) -> tuple[Words, Words]:
-        """The lanes' sum over each unit's rows (or the first unit's), and a pulse when all is in."""
+        """The sum over each unit's rows (or the first unit's), and a pulse when all is in."""
         pipe, circuit = self.pipe, self.pipe.circuit
         row_sum = adder_tree(pipe, f"row_{name}", terms, 1)
         stage, (row_sum, active, unit) = pipe.align(row_sum, self.active, self.unit)

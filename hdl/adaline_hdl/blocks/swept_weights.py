@@ -129,7 +129,7 @@ def _access_state(sweep: Sweep, host: Host | None, finish: Any) -> tuple[Any, An
     """Whether this sweep starts from the design's weights, and whether it serves the registers."""
     circuit = sweep.pipe.circuit
     blank = circuit.wire("weights_blank")
-    serving = circuit.wire("serving") if host else None
+    serving = circuit.wire("serving")
 
     @circuit.clocked("weights_blank")
     def track() -> None:

@@ -60,8 +60,8 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     if pending and gains and adapts and sample.learns:
         pending.hold(circuit, gains, adapts, sample.last, finish, sampling)
         if host:
-            due, done = (all_of(when, sample.learns[0]) for when in (sample.valid[0], push))
-            registers(circuit, design, host, outcome, Events(push, due, done))
+            due, applied = (all_of(when, sample.learns[0]) for when in (sample.valid[0], push))
+            registers(circuit, design, host, outcome, Events(push, due, applied))
 
     busy_clocks = sweep.length + end_stage
     tlast_clocks = busy_clocks - 1 if pending else 0
@@ -94,12 +94,12 @@ def _sequence(
     port, take = circuit.ports, taking(circuit)
     start, finish, sampling = wires
     busy = circuit.wire("busy")
-    flush_due = circuit.wire("flush_due") if design.learns_on_chip else False
+    flush_due = circuit.wire("flush_due")
 
     @circuit.combinational("sweep_control")
     def permit() -> None:
         """A sweep with no sample goes first."""
-        other_work = flush_due or (host and host.request)
+        other_work = (design.learns_on_chip and flush_due) or (host and host.request)
         port.s_axis_tready.next = room and not busy and not other_work
         start.next = not busy and (other_work or (room and port.s_axis_tvalid))
         finish.next = ended[0]

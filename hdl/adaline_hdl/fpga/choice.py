@@ -68,9 +68,10 @@ def expected_rate(design: Design, device: str) -> float:
         mhz *= 0.65  # longer stages: several DSP blocks to a product, or more than one adder
     if design.arch != "folded":
         mhz /= 1 + 0.1 * max(0, math.log2(design.nets * design.fan_in / 16))  # longer wires
-    clocks = timing(design).clocks_per_sample
+    pace = timing(design)
+    clocks: float = pace.clocks_per_sample
     if isinstance(design.update, int):
-        clocks += timing(design).tlast_clocks / design.update
+        clocks += pace.tlast_clocks / design.update
     return 1e6 * mhz * device_named(device).speed / clocks
 
 

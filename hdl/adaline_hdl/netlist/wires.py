@@ -63,13 +63,16 @@ class Wire:
             return Wire(f"{self}[{bits.start}:{'' if bits.stop is None else bits.stop}]")
         return Wire(f"{self}[{bits}]", FLAG)
 
+    def __setitem__(self, bits: Any, value: Any) -> None:
+        raise TypeError(f"{self} can only be assigned in a process")
+
     @property
     def next(self) -> Any:
         return Wire(f"{self}.next", self.format)
 
     @next.setter
     def next(self, value: Any) -> None:
-        raise TypeError(f"{self} can only be driven from a process")
+        raise TypeError(f"{self} can only be assigned in a process")
 
     def signed(self) -> "Wire":
         return Wire(f"{self}.signed()")
@@ -84,7 +87,7 @@ class Wire:
     __floordiv__ = _operator("//")  # of loop counters only
     __lshift__, __rshift__ = _operator("<<"), _operator(">>")
     __lt__, __le__, __gt__, __ge__ = (_operator(symbol) for symbol in ("<", "<=", ">", ">="))
-    __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
+    __eq__, __ne__ = _operator("=="), _operator("!=")
 
 
 @dataclass(frozen=True)

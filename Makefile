@@ -1,0 +1,63 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Icarus lands in .tools when it comes from conda-forge.
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# Without byte code, each of the many short commands in the tests starts three times as slowly.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help demo test lint format icarus tools bench bench-fpga mutate soak clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: .venv/.product icarus ## Learn real data in float, in fixed point and as Verilog
+	$(BIN)/adaline run breast-cancer -o out
+
+test: .venv/.dev icarus ## Run the tests; those that need a missing tool are skipped
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/.dev ## Check style and types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.dev ## Rewrite the code in the project's style
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+tools: ## Install the tests' optional tools with apt: Verilator, GHDL, a C++ compiler, Chromium
+	@sh scripts/install-tools.sh optional
+
+bench: .venv/.dev icarus ## Time training, simulation and the commands beside their peers
+	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/simulation.py
+	$(BIN)/python benchmarks/precision.py
+	$(BIN)/python benchmarks/commands.py
+
+bench-fpga: .venv/.dev icarus ## Place and route the benchmark cores (long)
+	$(BIN)/python benchmarks/fpga.py
+
+mutate: .venv/.dev icarus ## Plant faults in cores, and count those that simulation catches (long)
+	$(BIN)/python -m adaline_sim.mutate
+
+soak: .venv/.dev icarus ## Simulate random designs of every architecture (long)
+	$(BIN)/python -m adaline_sim.soak
+
+clean: ## Remove the environment and the caches
+	rm -rf .venv .tools .mypy_cache .pytest_cache .ruff_cache .hypothesis
+
+icarus:
+	@sh scripts/install-tools.sh icarus
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml | $(BIN)/python
+	@echo "Installing adaline-hdl and its Python packages into .venv"
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	@echo "Installing adaline-hdl, its extras and the test packages into .venv"
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@ .venv/.product
