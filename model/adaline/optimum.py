@@ -128,7 +128,7 @@ def wiener(
         leading = np.vstack((x.T, d.T))
         lagged += _correlations(leading, line[1:].T, taps)
         totals += leading.sum(axis=1)
-        target_energy += float(np.vdot(d, d))
+        target_energy += float(np.sum(d * d))  # BLAS would wake its threads for each block
         rows += len(x)
 
     # One tap further back on both sides, a sum lacks only the last sample's product.

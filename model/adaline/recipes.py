@@ -10,14 +10,15 @@ from adaline.rule_two import RESTART_EPOCHS
 
 HALVINGS = 7
 _SAMPLE_BUDGET = 2_000_000  # a large table gets fewer epochs, down to two
+_HISTORY_BUDGET = 1 << 25  # weights, as each epoch's are kept
 
 
 def default_epochs(design: Design, course: Course) -> tuple[int, str]:
     """A count, and the reason for it."""
-    rows = len(course)
+    rows, recordable = len(course), _HISTORY_BUDGET // math.prod(design.layers[0])
 
     def epochs(samples: int, usual: int, most: int) -> int:
-        return min(max(samples // rows, min(usual, _SAMPLE_BUDGET // rows), 2), most)
+        return min(max(samples // rows, min(usual, _SAMPLE_BUDGET // rows), 2), most, recordable)
 
     if design.update == "batch" and course.optimum:
         needed = 24 + math.ceil(8 * course.optimum.spread)

@@ -230,6 +230,12 @@ def test_prediction_sees_only_the_past():
     assert held.reduction_db > 60
 
 
+def test_a_filter_needs_no_desired_signal_to_run():
+    design, blocks = blank_design(Options(taps=2, init=[0.5, 0.25])), []
+    filter_signals(design, Signals.from_arrays([0.5, 0, 0]), lambda y, _: blocks.append(y))
+    assert np.concatenate(blocks).tolist() == [0.25, 0.125, 0]
+
+
 def test_delays_and_scores_hold_across_blocks():
     x = np.random.default_rng(0).uniform(-0.5, 0.5, 150_000)
     signals = Signals.from_arrays(x, x)

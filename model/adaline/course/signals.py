@@ -83,8 +83,7 @@ class SignalCourse:
                 f"and the signals have {signals.channels} and 1: give the data that it is for"
             )
         self.task, self.design, self.bipolar, self._survey = signals, design, bipolar, surveyed
-        self.input_delay = design.input_delay or int(signals.desired is None)
-        if max(self.input_delay, design.target_delay) >= len(signals):
+        if max(design.input_delay, design.target_delay) >= len(signals):
             raise InputError(f"the signal ends after {len(signals):,} samples: use a shorter delay")
         self.block = max(_BLOCK_VALUES // signals.channels, 1)
 
@@ -96,7 +95,7 @@ class SignalCourse:
 
     def read(self, start: int, stop: int) -> Block:
         design, task = self.design, self.task
-        x = _delayed(task.reference.read, start, stop, self.input_delay)
+        x = _delayed(task.reference.read, start, stop, design.input_delay)
         desired = _delayed(task.wanted.read, start, stop, design.target_delay)
         inputs = scaled_inputs(design, x, self.bipolar)
         return Block(start, inputs, scaled_targets(design, desired), desired)
@@ -142,7 +141,7 @@ class SignalCourse:
             span = start, min(start + self.block, len(self))
             desired = _delayed(self.task.wanted.read, *span, design.target_delay)
             if self.task.desired is None:
-                meter.add(desired, _delayed(self.task.wanted.read, *span, self.input_delay))
+                meter.add(desired, _delayed(self.task.wanted.read, *span, design.input_delay))
             else:
                 meter.add(desired, np.zeros_like(desired))
         return meter.score()
