@@ -107,6 +107,8 @@ def _path(plan: Plan, course: TableCourse, update: str) -> tuple[str, Reals]:
     start = given.weights if given.recipe.epochs and not given.units else ()
     design = optimal_design(given, course.optimum)
     design = replace(design, update=update, weights=start, recipe=recipe, frozen=False)
+    if update == "online":  # a falling step starts too large to draw a path
+        design = replace(design, step=design.step / 2 ** (given.recipe.halvings // 2))
     if design.step >= course.stable_step(design):
         design = replace(design, step=safe_step(design, course.levels(design)))
     name = f"{update}, step {design.step:.3g}"
@@ -155,6 +157,8 @@ def decision_regions(design: Design, table: Table, inputs: tuple[int, int] | Non
         axes.plot(*members.T, shape, color=colour, markersize=size, label=label(name))
     axes.set(xlabel=label(table.features[shown[0]]), ylabel=label(table.features[shown[1]]))
     axes.grid(False)
+    if design.inputs > 2:
+        axes.set_title("the other inputs at their means", loc="right", size=canvas.TEXT - 1)
     if len(design.classes) <= len(canvas.PALETTE):
         legend(figure, list(axes.lines))
     return figure

@@ -19,12 +19,11 @@ def diagnose(comparison: Comparison) -> tuple[Finding, ...]:
     q = comparison.fixed.design.fixed
     if comparison.fixed.tallies is None:
         comparison = comparison.with_precision(q, tally=True)
-    runaway = [*overflow.divergence(comparison)]
-    if any("step" in finding.cure for finding in runaway):
-        return tuple(runaway)
+    if runaway := tuple(overflow.divergence(comparison)):
+        return runaway
 
-    findings = [*runaway, *overflow.input_clipping(comparison)]
-    pushed = [] if runaway else [*rounding.drift(comparison), *rounding.rounding_bias(comparison)]
+    findings = [*overflow.input_clipping(comparison)]
+    pushed = [*rounding.drift(comparison), *rounding.rounding_bias(comparison)]
     # Where float stays within a format, an overflow may only follow from what was found so far.
     peaks = comparison.float.peaks
     reach = max(peaks.net, peaks.error, comparison.plan.course.target_peak)
@@ -33,7 +32,7 @@ def diagnose(comparison: Comparison) -> tuple[Finding, ...]:
     findings += pushed
     if not findings or not _holds(q.weight, peaks.weight):
         findings += overflow.weight_saturation(comparison)
-    if not runaway and not pushed:
+    if not pushed:
         findings += [*rounding.stall(comparison), *rounding.quantization(comparison)]
     return (*findings, *slow_convergence(comparison))
 

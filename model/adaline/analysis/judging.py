@@ -1,22 +1,28 @@
 """Whether a set of formats stays near float, on more than one lucky run."""
 
 import math
-import statistics
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from adaline.analysis.variants import reordered, settled_mse, shortened, window
+import numpy as np
+
+from adaline.analysis.variants import reordered, resampled, settled_mse, shortened, window
 from adaline.course import SignalCourse
-from adaline.errors import InputError
+from adaline.design import Design
+from adaline.errors import DivergenceError, InputError
 from adaline.formats import Precision
 from adaline.planning import Plan
+from adaline.prediction import decision_scores
+from adaline.scaling import Reals
 from adaline.scoring import Score, decibels
 
-ORDERS = 4  # of a table's rows, to judge on; as many others confirm
+JUDGED_ORDERS = 6
+CONFIRMING_ORDERS = 3
+SAMPLE_FROM = 50  # rows; fewer are taken for a truth table: all the cases that there are
 SEARCH_WORK = 1 << 25  # the most that one run of the search may cost
-SPREADS = 2  # standard deviations between runs that must fit under the bound as well
+SPREADS = 3
 
 # In eighths of a signal. A run is scored on its last quarter, and no judged one sees the signal's.
 _JUDGED_STRETCHES = ((0, 6), (0, 5), (1, 6), (0, 4))
@@ -55,67 +61,98 @@ class Bound(NamedTuple):
         return " and ".join(text for limit, text in limits if limit < math.inf)
 
 
+class Noise(NamedTuple):
+    """What short words add to a run's outputs, in shares of its mean square error."""
+
+    power: float = 0.0
+    variance: float = 0.0  # of what they add to one sample's squared error
+
+
 class Trial:
     """One run, with float's beside it. Each set of formats is trained on it once."""
 
-    def __init__(self, plan: Plan, held_out: bool = False, allowance: Precision | None = None):
-        """What the formats `allowance` lose on this run is not counted against any others."""
-        self.plan, self.held_out, self.allowance = plan, held_out, allowance
-        self._scores: dict[Precision | None, Score] = {}
+    def __init__(self, plan: Plan, held_out: bool = False) -> None:
+        self.plan, self.held_out = plan, held_out
+        self.scores: dict[Precision | None, Score] = {}
 
     def loss(self, q: Precision) -> Loss:
         """On the training data or the held-out rows, whichever is worse."""
-        loss = self._against_float(q)
-        return Loss(loss.db - self._allowed.db, loss.accuracy - self._allowed.accuracy)
-
-    @property
-    def runs(self) -> int:
-        return len(self._scores)
-
-    @cached_property
-    def _allowed(self) -> Loss:
-        loss = self._against_float(self.allowance) if self.allowance else Loss(0, 0)
-        return worst([loss, Loss(0, 0)])
-
-    def _against_float(self, q: Precision) -> Loss:
-        real, fixed = self._score(None), self._score(q)
+        real, fixed = self.score(None), self.score(q)
         sets = [(settled_mse(real), settled_mse(fixed), real.accuracy, fixed.accuracy)]
         if self.held_out and real.holdout_mse is not None and fixed.holdout_mse is not None:
             accuracies = real.holdout_accuracy, fixed.holdout_accuracy
             sets.append((real.holdout_mse, fixed.holdout_mse, *accuracies))
         return worst([Loss(decibels(b, a), (c or 0) - (d or 0)) for a, b, c, d in sets])
 
-    def _score(self, q: Precision | None) -> Score:
-        if q not in self._scores:
-            design = replace(self.plan.design, precision=q)
-            self._scores[q] = self.plan.train(design, points=1).score
-        return self._scores[q]
+    def score(self, q: Precision | None) -> Score:
+        if q not in self.scores:
+            self.scores[q] = self._run(replace(self.plan.design, precision=q))
+        return self.scores[q]
+
+    def _run(self, design: Design) -> Score:
+        return self.plan.train(design, points=1).score
+
+
+class JudgedTrial(Trial):
+    """Also holds each run's outputs against those of the widest formats, sample by sample."""
+
+    def __init__(self, plan: Plan, widest: Precision) -> None:
+        super().__init__(plan)
+        self.noises: dict[Precision | None, Noise] = {}
+        self._outputs, self._errors = self._signals(replace(plan.design, precision=widest))[1:]
+
+    def _run(self, design: Design) -> Score:
+        score, outputs, _ = self._signals(design)
+        added, error = outputs - self._outputs, np.mean(self._errors**2) or np.inf
+        excess = added * (added - 2 * self._errors) / error
+        self.noises[design.precision] = Noise(np.mean(added**2) / error, float(excess.var()))
+        return score
+
+    def _signals(self, design: Design) -> tuple[Score, Reals, Reals]:
+        """With the outputs and errors of the samples that are scored."""
+        course, blocks = self.plan.course, list[tuple[Reals, Reals]]()
+        training = self.plan.train(design, points=1, sink=lambda *block: blocks.append(block))
+        if isinstance(course, SignalCourse):
+            outputs, errors = np.hstack(blocks)[:, len(course) * 3 // 4 :]
+            return training.score, outputs, errors
+        outputs = decision_scores(training.design, course.task.inputs[course.rows])
+        return training.score, outputs, course.targets - outputs
+
+
+AnyTrial = TypeVar("AnyTrial", bound=Trial)
 
 
 class Judge:
     """Trials to search on, and others, with data that those never saw, to confirm on."""
 
     def __init__(self, plan: Plan, bound: Bound, widest: Precision) -> None:
-        self.bound = bound
-        # The run that the user sees must keep the bound outright. In the others, what no number
-        # of bits can mend, such as NLMS's rounded divisor, says nothing about the formats.
-        self.whole = Trial(plan, held_out=True, allowance=None)
+        self.bound, self.widest, self.whole = bound, widest, Trial(plan, held_out=True)
         short = shortened(plan, SEARCH_WORK)
+        self._scored = len(plan.course)
         if isinstance(plan.course, SignalCourse):
+            self._scored //= 4
             judged = [_stretch(short, *ends) for ends in _JUDGED_STRETCHES]
             others = [_stretch(short, *ends) for ends in _CONFIRMING_STRETCHES[short is plan :]]
         else:
-            orders = range(ORDERS if plan.design.recipe.shuffle else 1)
-            judged = [reordered(short, order) for order in orders]
-            others = [reordered(short, ORDERS + order) for order in orders]
-        self.judged = [Trial(trial, allowance=widest) for trial in judged]
-        self.confirming = [*(Trial(trial, True, widest) for trial in others), self.whole]
-        self.cheap_confirming = self.confirming if short is plan else self.confirming[:-1]
+            # Rounding the same rows is the same luck in any order, so the rows change too.
+            vary = resampled if self._scored >= SAMPLE_FROM else reordered
+            judged = [vary(short, shift) for shift in range(1, JUDGED_ORDERS)]
+            others = [reordered(short, JUDGED_ORDERS + n) for n in range(CONFIRMING_ORDERS)]
+            if not plan.design.recipe.shuffle:
+                judged, others = judged if vary is resampled else [], []
+            judged.insert(0, short)
+        self.judged = _stable([JudgedTrial(trial, widest) for trial in judged])
+        self.confirming = [*_stable([Trial(trial, held_out=True) for trial in others]), self.whole]
+        self._quick = self.confirming if short is plan else self.confirming[:-1]
         self._tightened: list[Trial] = []
 
     def passes(self, q: Precision) -> bool:
         """On the judged trials, and on any confirming one that has turned formats down before."""
-        return self._agree(self.judged, q) and self._each_holds(self._tightened, q)
+        return (
+            self._each_holds(self.judged, q)
+            and self.bound.holds(self._unlucky_loss(q))
+            and self._each_holds(self._tightened, q)
+        )
 
     def confirms(self, q: Precision) -> bool:
         for trial in self.confirming:
@@ -124,23 +161,40 @@ class Judge:
                 return False
         return True
 
-    def judged_loss(self, q: Precision) -> Loss:
-        return worst([trial.loss(q) for trial in self.judged])
+    def worst_loss(self, q: Precision) -> Loss:
+        losses = [self._loss(trial, q) for trial in (*self.judged, *self._quick)]
+        return worst([*losses, self._unlucky_loss(q)])
 
     @property
     def runs(self) -> int:
-        return sum(trial.runs for trial in (*self.judged, *self.confirming))
+        return sum(len(trial.scores) for trial in (*self.judged, *self.confirming))
 
     def _each_holds(self, trials: Sequence[Trial], q: Precision) -> bool:
-        return all(self.bound.holds(trial.loss(q)) for trial in trials)
+        return all(self.bound.holds(self._loss(trial, q)) for trial in trials)
 
-    def _agree(self, trials: Sequence[Trial], q: Precision) -> bool:
-        if not self._each_holds(trials, q):
-            return False
-        losses = [max(trial.loss(q).db, 0) for trial in trials]
-        return len(losses) < 2 or (
-            statistics.fmean(losses) + SPREADS * statistics.stdev(losses) <= self.bound.db
-        )
+    def _loss(self, trial: Trial, q: Precision) -> Loss:
+        """The run that the user sees must keep the bound outright. In the others, what no number
+        of bits can mend, such as NLMS's rounded divisor, says nothing about the formats."""
+        if trial is self.whole:
+            return trial.loss(q)
+        return Loss(*np.subtract(trial.loss(q), np.maximum(trial.loss(self.widest), 0)).tolist())
+
+    def _unlucky_loss(self, q: Precision) -> Loss:
+        """What as much fresh data could lose: the mean, and `SPREADS` standard deviations.
+
+        A measured loss is mostly luck, as the added noise happens to meet the error or to cancel
+        it, and a search would pick the luckiest formats. The noise's own power has no such luck.
+        """
+        if len(self.judged) < 2 or self._scored < SAMPLE_FROM:
+            return Loss(-math.inf, -math.inf)
+        misses = np.maximum([self._loss(trial, q).accuracy for trial in self.judged], 0)
+        accuracy = float(misses.mean() + SPREADS * misses.std(ddof=1))
+        if self.whole.plan.design.learns_from_signs:  # their nets are no estimate of the target
+            return Loss(-math.inf, accuracy)
+        powers, variances = np.transpose([trial.noises[q] for trial in self.judged])
+        spread = math.sqrt(powers.var(ddof=1) + variances.mean() / self._scored)
+        unmendable = max(self.whole.loss(self.widest).db, 0)
+        return Loss(unmendable + decibels(1 + powers.mean() + SPREADS * spread, 1), accuracy)
 
 
 def worst(losses: Sequence[Loss]) -> Loss:
@@ -152,3 +206,13 @@ def _stretch(plan: Plan, first: int, last: int) -> Plan:
     if samples // 2 <= 2 * (design.input_delay + design.target_delay) + design.fan_in:
         return plan  # too short to cut
     return window(plan, samples * first // 8, samples * last // 8)
+
+
+def _stable(trials: list[AnyTrial]) -> list[AnyTrial]:
+    """A step near its bound may be past it on other rows, which is no fault of the formats."""
+    kept = []
+    for trial in trials:
+        with suppress(DivergenceError):
+            trial.score(None)
+            kept.append(trial)
+    return kept

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
-from adaline.analysis.judging import Bound, Judge, worst
+from adaline.analysis.judging import Bound, Judge, Loss
 from adaline.analysis.variants import FORMATS, format_of, with_bits
 from adaline.comparison import Comparison, compare
 from adaline.course import TableCourse
@@ -174,7 +174,7 @@ class Search:
         design, judge = self.design(lengths), self.judge
         assert design is not None
         q, passes = design.fixed, self.passes(lengths)
-        loss = worst([judge.judged_loss(q), *(trial.loss(q) for trial in judge.cheap_confirming)])
+        loss = judge.worst_loss(q)
         return Candidate(q, self.cost(design), *loss, passes and judge.bound.holds(loss))
 
     def front(self, best: Lengths) -> tuple[Candidate, ...]:
@@ -222,7 +222,7 @@ def _summary(search: Search, chosen: Candidate, baseline: Candidate) -> tuple[st
     elif len(judge.judged) == 1:
         how = "Judged on the one order that this training has"
     else:
-        how = f"Judged on {len(judge.judged)} orders of the rows, and confirmed on as many others"
+        how = f"Judged on {len(judge.judged)} draws of the rows, and confirmed in other runs"
     if isinstance(course, TableCourse):
         held = len(course.held_rows)
         how += f", with the {held:,} held-out rows" if held else "; no rows are held out"
@@ -235,7 +235,7 @@ def _summary(search: Search, chosen: Candidate, baseline: Candidate) -> tuple[st
     )
 
 
-def _out_of_reach(plan: Plan, bound: Bound, least: Any, all_free: bool) -> str:
+def _out_of_reach(plan: Plan, bound: Bound, least: Loss, all_free: bool) -> str:
     if least.db > bound.db:
         lost, cure = f"{least.db:.3g} dB", "raise --max-loss-db"
     else:

@@ -33,23 +33,18 @@ def divergence(comparison: Comparison) -> Iterator[Finding]:
         untrained = max(settled_mse(run.trivial), run.float.history.mse[0])
         return decibels(settled_mse(run.fixed.score), untrained)
 
-    def healthy(run: Comparison) -> bool:
-        return excess_db(run) <= RUNAWAY_DB
-
-    if healthy(comparison) or design.rule not in UNBOUNDED_RULES:
-        return
-    evidence = f"The error ends {excess_db(comparison):.1f} dB above that of not learning at all"
-    if design.fixed.overflow == "wrap" and (
-        cure := first_cure(comparison, [{"overflow": "saturate"}], healthy)
-    ):
-        yield Finding("divergence", f"{evidence}: words that wrap change their sign.", cure)
+    if design.rule not in UNBOUNDED_RULES or excess_db(comparison) <= RUNAWAY_DB:
         return
     stable = comparison.plan.course.stable_step(design)
+    if design.step < stable / 2:
+        return
     top = math.ceil(math.log2(min(design.step, stable)))
-    if design.step >= stable / 2 and (
-        cure := first_cure(comparison, [{"step": 2.0 ** (top - k)} for k in (1, 2, 4)], healthy)
-    ):
-        evidence += f", at step {step_text(design.step)}. The stable bound is {stable:.4g}."
+    cures = [{"step": 2.0 ** (top - halvings)} for halvings in (1, 2, 4)]
+    if cure := first_cure(comparison, cures, lambda run: excess_db(run) <= RUNAWAY_DB):
+        evidence = (
+            f"The error ends {excess_db(comparison):.1f} dB above that of not learning at all, at "
+            f"step {step_text(design.step)}. The stable bound is {stable:.4g}."
+        )
         yield Finding("divergence", evidence, cure)
 
 

@@ -12,7 +12,19 @@ from adaline.options import Options, overridden
 from adaline.scaling import user_errors
 from adaline.tally import Tallies
 
-HARM_DB = 0.5  # a smaller loss is no fault: NLMS's power-of-two divisor alone can cost 0.2
+HARM_DB = 0.5  # a smaller loss is no fault: NLMS's power-of-two divisor alone can cost 0.4
+HARM_ACCURACY = 0.02
+
+
+def harmed(comparison: Comparison) -> bool:
+    """Whether fixed point is clearly worse than float."""
+    if comparison.fixed.design.learns_from_signs:  # one more wrong row can be many decibels
+        return accuracy_loss(comparison) > HARM_ACCURACY
+    return comparison.loss_db > HARM_DB
+
+
+def accuracy_loss(comparison: Comparison) -> float:
+    return (comparison.float.score.accuracy or 0) - (comparison.fixed.score.accuracy or 0)
 
 
 def tallies(comparison: Comparison) -> Tallies:

@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from adaline.analysis.finding import Cure, Finding, count_text
-from adaline.analysis.retry import HARM_DB, cured_design, first_cure, fixed_mse, retry, tallies
+from adaline.analysis.retry import (
+    HARM_DB,
+    cured_design,
+    first_cure,
+    fixed_mse,
+    harmed,
+    retry,
+    tallies,
+)
 from adaline.analysis.theory import mean_step
 from adaline.analysis.variants import format_of, settled_mse, work
 from adaline.comparison import Comparison
@@ -15,6 +23,7 @@ from adaline.formats import Q
 from adaline.scaling import Reals, user_errors
 from adaline.scoring import decibels
 
+STUCK_DB = 0.01
 CURED_DB = 0.1  # a cure must come this near to what any number of bits would give
 NEGLIGIBLE = 1e-7  # of the targets' power: float can go on to 0, but 16-bit words end near here
 UNEXCITED = 1e-4  # of the largest eigenvalue
@@ -26,16 +35,14 @@ _BISECT_UP_TO = 1 << 30  # work; on a longer run, bits are added eight at a time
 
 
 def stall(comparison: Comparison) -> Iterator[Finding]:
-    def vanishing(run: Comparison) -> float:
-        return tallies(run).weight.vanished / max(tallies(run).weight.nonzero, 1)
-
+    tally, q = tallies(comparison).weight, comparison.fixed.design.fixed.weight
+    vanishing = tally.vanished / max(tally.nonzero, 1)
     # Where nearly nothing moves, the fault is plain before it has cost much.
-    harm = 0.01 if vanishing(comparison) >= 0.99 else HARM_DB
-    if vanishing(comparison) < 0.1 or comparison.loss_db <= harm:
+    stuck = vanishing >= 0.99 and comparison.loss_db > STUCK_DB
+    if not stuck and not (vanishing >= 0.1 and harmed(comparison)):
         return
-    if found := _fewest_bits(comparison, "weight", fixed_mse, harm):
+    if found := _fewest_bits(comparison, "weight", fixed_mse, STUCK_DB if stuck else HARM_DB):
         cure, extra, gain = found
-        tally, q = tallies(comparison).weight, comparison.fixed.design.fixed.weight
         evidence = (
             f"{count_text(tally.vanished, tally.nonzero, 'updates')} rounded to nothing: the mean "
             f"one is {tally.size / tally.nonzero:.2g} of {q}'s last place. Float went on "
@@ -47,7 +54,7 @@ def stall(comparison: Comparison) -> Iterator[Finding]:
 def quantization(comparison: Comparison) -> Iterator[Finding]:
     """A last place so coarse that its noise sets the error."""
     design, course = comparison.fixed.design, comparison.plan.course
-    if comparison.loss_db <= HARM_DB:
+    if not harmed(comparison):
         return
     floor = NEGLIGIBLE * settled_mse(comparison.trivial)
 
@@ -85,7 +92,7 @@ def rounding_bias(comparison: Comparison) -> Iterator[Finding]:
     off = _length(_difference(comparison)[-1])
     # A MADALINE takes another path after the least change, so its weights say nothing.
     astray = off > _tolerable(comparison) and not design.learns_from_signs
-    if q.rounding == "half-even" or not leans or not (astray or comparison.loss_db > HARM_DB):
+    if q.rounding == "half-even" or not leans or not (astray or harmed(comparison)):
         return
     after = retry(comparison, cure)
     assert after is not None

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaline.course import SignalCourse, TableCourse
-from adaline.data import Signals
+from adaline.data import Signals, Table
 from adaline.errors import InputError
 from adaline.formats import Precision, Q
 from adaline.planning import Plan
@@ -53,6 +54,15 @@ def reordered(plan: Plan, shift: int) -> Plan:
     return replace(plan, design=replace(plan.design, recipe=recipe), float_training=None)
 
 
+def resampled(plan: Plan, shift: int) -> Plan:
+    """Another order of rows drawn with replacement: it differs as fresh data would."""
+    plan, course = reordered(plan, shift), plan.course
+    assert isinstance(course, TableCourse)
+    rows = np.random.default_rng([plan.design.recipe.seed, 4]).choice(course.rows, len(course))
+    recipe = replace(plan.design.recipe, holdout=0.0)
+    return _on_rows(replace(plan, design=replace(plan.design, recipe=recipe)), course.task, rows)
+
+
 def window(plan: Plan, start: int, stop: int) -> Plan:
     """The same learner on a stretch of its signals, held in memory."""
     course = plan.course
@@ -75,8 +85,12 @@ def shortened(plan: Plan, most_work: int) -> Plan:
     table = course.task
     drawn = min(round(size * len(table) / len(course)), len(table))
     rows = np.sort(np.random.default_rng(design.recipe.seed).choice(len(table), drawn, False))
+    return _on_rows(plan, table, rows)
+
+
+def _on_rows(plan: Plan, table: Table, rows: NDArray[np.intp]) -> Plan:
     part = replace(table, inputs=table.inputs[rows], targets=table.targets[rows])
-    return _moved(plan, TableCourse(design, part, design.fixed.input.bipolar))
+    return _moved(plan, TableCourse(plan.design, part, plan.design.fixed.input.bipolar))
 
 
 def _moved(plan: Plan, course: SignalCourse | TableCourse) -> Plan:

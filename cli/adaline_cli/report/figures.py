@@ -1,0 +1,78 @@
+"""Which plots a report holds, and what each caption says."""
+
+import base64
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from matplotlib.figure import Figure
+
+from adaline.analysis import sweep as sweeps
+from adaline.analysis.variants import shortened
+from adaline.comparison import Comparison
+from adaline.course import SignalCourse
+from adaline.formats import MAX_BITS
+from adaline_cli import plots
+
+if TYPE_CHECKING:
+    from adaline.analysis.optimize import Optimized
+
+SWEEP_WORK = 1 << 25  # for each point of the report's own sweep
+
+
+class Picture(NamedTuple):
+    title: str
+    caption: str
+    source: str  # a data URI: as an image, an SVG runs nothing and shares no IDs with the page
+
+
+def pictures(
+    comparison: Comparison, sweep: sweeps.Sweep | None, optimized: "Optimized | None"
+) -> list[Picture]:
+    shown = []
+    for title, caption, figure in _figures(comparison, sweep, optimized):
+        encoded = base64.b64encode(plots.image(figure, "svg")).decode()
+        shown.append(Picture(title, caption, f"data:image/svg+xml;base64,{encoded}"))
+    return shown
+
+
+def _figures(
+    comparison: Comparison, sweep: sweeps.Sweep | None, optimized: "Optimized | None"
+) -> Iterator[tuple[str, str, Figure]]:
+    course = comparison.plan.course
+    is_signal = isinstance(course, SignalCourse)
+    if optimized:
+        caption = "The worst loss of several runs, for formats around the chosen ones."
+        yield "Loss against hardware", caption, plots.cost_front(optimized)
+    caption = "On the training rows after each epoch. The optimum is least squares."
+    if is_signal:
+        caption = "The running error. The optimum is the best fixed filter, in the last quarter."
+    yield "Learning curves", caption, plots.learning_curves(comparison)
+
+    caption = "Each point is a whole training run."
+    if sweep is None:
+        sweep, samples = _own_sweep(comparison)
+        caption = "Each point is a training run with only the weights' length changed"
+        part = f"{samples:,} {'samples' if is_signal else 'rows'} of {len(course):,}"
+        caption += "." if samples == len(course) else f", on {part}."
+    yield "Loss against bits", caption, plots.loss_against_bits(sweep)
+
+    if is_signal:
+        yield "Spectra", "From the last quarter of the run.", plots.spectra(comparison)
+        yield "Learned response", "At the end of the run.", plots.response(comparison)
+    elif comparison.fixed.design.classes:
+        yield "Confusion matrix", "Fixed point's decisions.", plots.confusion(comparison)
+    caption = "A peak past a bar's right end overflows. Updates far past its left end vanish."
+    yield "Ranges and formats", caption, plots.ranges(comparison)
+    yield "Final weights", "As the core holds them, on scaled inputs.", plots.weights(comparison)
+    caption = "Where fixed point leaves float's track, it has stalled or is drifting."
+    yield "Weights while learning", caption, plots.weight_tracks(comparison)
+
+
+def _own_sweep(comparison: Comparison) -> tuple[sweeps.Sweep, int]:
+    """Around the length at which weights usually begin to suffice, and at the design's own."""
+    plan = shortened(comparison.plan, SWEEP_WORK)
+    q = plan.design.fixed
+    lengths = {q.weight.integer + fraction for fraction in (5, 7, 9, 11, 13, 15, 18, 22)}
+    bits = sorted({q.weight.bits} | {length for length in lengths if length <= MAX_BITS})
+    roundings = dict.fromkeys((q.rounding, "half-even", "truncate"))
+    return sweeps.sweep(plan, bits, roundings=roundings, jobs=1), len(plan.course)

@@ -1,0 +1,93 @@
+"""Gathers the report's parts, and fills in its template."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from adaline.analysis.finding import Finding
+from adaline.analysis.sweep import Sweep
+from adaline.analysis.theory import theory
+from adaline.comparison import Comparison
+from adaline.tally import Tallies
+from adaline_cli import summary
+from adaline_cli.report.figures import pictures
+from adaline_cli.report.verdict import headline, tiles
+from adaline_cli.terminal import printable
+
+if TYPE_CHECKING:
+    from adaline.analysis.optimize import Optimized
+    from adaline_hdl.fpga import Synthesis
+    from adaline_sim.verdict import Verdict
+
+SWEEP_ROWS = 200
+
+
+def report_html(
+    comparison: Comparison,
+    findings: Sequence[Finding],
+    *,
+    command: str = "",
+    sweep: Sweep | None = None,
+    optimized: "Optimized | None" = None,
+    rtl: "Verdict | None" = None,
+    total_samples: int | None = None,
+    synthesis: "Synthesis | None" = None,
+) -> str:
+    """Without `sweep`, a short one is run. `total_samples` is the run that `rtl` set out to cover.
+
+    The page has no script and loads nothing, and its size doesn't grow with the data.
+    """
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+    task, design = comparison.plan.course.task, comparison.fixed.design
+    whole = bool(rtl and rtl.passed and rtl.samples == total_samples)
+    return environment.get_template("report.html.j2").render(
+        task=task,
+        design=design,
+        about_task=summary.describe(task).removeprefix(f"{task.name}: "),
+        about_core=summary.describe_core(design),
+        headline=headline(comparison, findings, rtl),
+        tiles=tiles(comparison, rtl, total_samples, optimized, synthesis),
+        findings=findings,
+        comparison=comparison,
+        pictures=pictures(comparison, sweep, optimized),
+        scores=summary.score_table(comparison, whole),
+        theory=theory(comparison),
+        counts=comparison.fixed.tallies and _count_table(comparison.fixed.tallies),
+        sweep=sweep and summary.sweep_table(Sweep(sweep.vary, sweep.points[:SWEEP_ROWS])),
+        unlisted=sweep and max(len(sweep.points) - SWEEP_ROWS, 0),
+        optimized=optimized,
+        front=optimized and summary.front_table(optimized),
+        rtl=rtl,
+        synthesis=synthesis,
+        resources=synthesis and summary.synthesis_table(synthesis),
+        command=command,
+        version=version("adaline-hdl"),
+    )
+
+
+def _shown(value: Any) -> Any:
+    """Control characters in users' text are spelled out, as in the terminal."""
+    return printable(value) if type(value) is str and not value.isprintable() else value
+
+
+def _count_table(tallies: Tallies) -> tuple[list[str], list[list[str]]]:
+    header = ["", "values", "overflowed", "rounded to 0", "mean rounding"]
+    return header, [
+        [
+            name,
+            f"{tally.count:,.0f}",
+            f"{tally.overflows:,.0f}",
+            f"{tally.vanished / max(tally.nonzero, 1):.2%}",
+            f"{tally.rounding_error / max(tally.count, 1):+z.3f} LSB",
+        ]
+        for name, tally in zip(("nets", "errors", "updates"), tallies, strict=True)
+    ]
