@@ -7,13 +7,14 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 import typer
 
+from adaline.errors import InputError
 from adaline_cli import spellings
 
 
 class Flag(NamedTuple):
     name: str  # the library's keyword, and with dashes, the option
     kind: type
-    metavar: str | None
+    metavar: str
     help: str
     parse: Callable[[Any], Any] | None = None
 
@@ -68,6 +69,19 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
+def output(metavar: str, help: str) -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)
+
+
+def switch(help: str, *spelling: str) -> Any:
+    return typer.Option(*spelling, metavar="", help=help)
+
+
+def require_taps(built: int, given: int | None) -> None:
+    if given not in (None, built):
+        raise InputError(f"the design has {built} taps, not {given}: leave --taps out")
+
+
 _DATA = [
     Flag("desired", str, "FILE", "The signal that the filter's output should match."),
     Flag("target", str, "COLUMN", "Column or channel to learn, by name or from 1. Else the last."),
@@ -75,7 +89,7 @@ _DATA = [
         "features", list[str], "A,B,…", "Columns or channels to learn from. Else all that can be."
     ),
     Flag("task", str, "classes|regression", "What a target of numbers means."),
-    Flag("header", bool, None, "Whether the first row names the columns."),
+    Flag("header", bool, "", "Whether the first row names the columns."),
     Flag("decimal", str, "point|comma", "The decimal mark, if in doubt.", spellings.decimal),
     Flag("sheet", str, "NAME", "A workbook's sheet."),
     Flag("encoding", str, "NAME", "Of a text file that isn't UTF-8.", spellings.encoding),
@@ -84,7 +98,7 @@ _SHAPE = [
     Flag("inputs", int, "N", "Inputs, or a filter's channels, where no data says."),
     Flag("outputs", int, "N", "Outputs, where no data says."),
     Flag("taps", int, "N", "Make a filter, with so many weights a channel."),
-    Flag("bias", bool, None, "A bias weight. Tables have one, and filters don't."),
+    Flag("bias", bool, "", "A bias weight. Tables have one, and filters don't."),
     Flag("units", str, "N[,N…]", "MADALINE: units a vote, or hidden layers.", spellings.counts),
     Flag("vote", str, "VOTE", "majority, or, and."),
     Flag("delay", int, "N", "Equalising: hold the desired signal back so many samples."),
@@ -110,8 +124,8 @@ _TRAINING = [
     Flag("epochs", int, "N", "Passes over the data, at most."),
     Flag("tolerance", float, "MSE", "Stop once the mean square error is this low."),
     Flag("schedule", str, "KIND", "constant, halving."),
-    Flag("scale", bool, None, "Standardise a table; bring signals near full scale."),
-    Flag("shuffle", bool, None, "A new order of rows each epoch."),
+    Flag("scale", bool, "", "Standardise a table; bring signals near full scale."),
+    Flag("shuffle", bool, "", "A new order of rows each epoch."),
     Flag("holdout", str, "SHARE", "Of the rows, kept for scoring: 0.2, or 0.", spellings.share),
 ]
 ARITHMETIC = [
@@ -125,8 +139,8 @@ ARITHMETIC = [
 _HARDWARE = [
     Flag("arch", str, "ARCH", "direct, folded, pipelined, lookahead."),
     Flag("lanes", int, "N", "Weights a clock, in a folded core."),
-    Flag("frozen", bool, None, "Constant weights and no update logic."),
-    Flag("registers", bool, None, "An AXI4-Lite port for weights and control."),
+    Flag("frozen", bool, "", "Constant weights and no update logic."),
+    Flag("registers", bool, "", "An AXI4-Lite port for weights and control."),
     Flag("name", str, "NAME", "Of the module and its file. Else adaline_core."),
 ]
 _DELIVERY = [
@@ -139,6 +153,14 @@ _SIMULATION = [
     Flag("samples", str, "N|all", "Else as many as half a minute allows.", spellings.samples),
     Flag("waves", str, "FILE", "Write a VCD waveform."),
 ]
+_SWEEP = [
+    Flag("bits", str, "LIST", "Word lengths: 8,12,16 or 6:24.", spellings.bits),
+    Flag("vary", str, "FORMAT", "What --bits sets: input, weight, coefficient, output, data, all."),
+    Flag("steps", str, "LIST", "0.01,2^-5, or 2^-8:2^-4 for each doubling.", spellings.steps),
+    Flag("roundings", str, "LIST", "Such as half-even,truncate.", spellings.names),
+    Flag("jobs", int, "N", "Cores to use. Else all."),
+    Flag("scheduler", str, "ADDRESS", "A Dask cluster to run it on."),
+]
 
 Given = dict[str, Any]
 DataFlags = Annotated[Given, Group(Data=_DATA)]
@@ -148,15 +170,13 @@ DesignFlags = Annotated[
 TrainingFlags = Annotated[Given, Group(Training=_TRAINING)]
 DeliveryFlags = Annotated[Given, Group(Hardware=_DELIVERY)]
 SimulationFlags = Annotated[Given, Group(Simulation=_SIMULATION)]
+SweepFlags = Annotated[Given, Group(Sweep=_SWEEP)]
 
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A table, a recording or an example's name.")
 ]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace files that were edited, or came from elsewhere.")
-]
-_Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-
-
-def output(metavar: str, help: str) -> Any:
-    return typer.Option("--output", "-o", metavar=metavar, help=help)
+Force = Annotated[bool, switch("Replace files that were edited, or are foreign.", "--force")]
+# A saved design knows its taps, but users repeat a signal as they first spelled it.
+Taps = Annotated[int | None, typer.Option(hidden=True)]
+Report = Annotated[bool, switch("Write report.html.")]
+_Json = Annotated[bool, switch("Print one JSON object and nothing else.", "--json")]

@@ -22,6 +22,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": learning.train,
     "predict": learning.predict,
     "compare": precision.compare,
+    "optimize": precision.optimize,
     "generate": hardware.generate,
     "simulate": hardware.simulate,
     "synth": hardware.synth,
@@ -100,7 +101,9 @@ def execute(arguments: Sequence[str]) -> int:
             sys.stdout.flush()
         return status or 0
     except DivergenceError as error:
-        return session.fail(FAILED, error, findings=[{"kind": "divergence", "text": str(error)}])
+        from adaline.analysis.diagnosis import diverged
+
+        return session.fail(FAILED, error, findings=[diverged(error).as_dict()])
     except CheckError as error:
         return session.fail(FAILED, error)
     except InputError as error:

@@ -2,12 +2,10 @@
 
 import codecs
 import io
-import math
 import re
 
 from adaline.errors import InputError
 
-MOST_SWEPT = 64
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
@@ -17,26 +15,20 @@ def step(text: str) -> float:
     return parse_step(text)
 
 
-def steps(text: str) -> list[float]:
-    """`0.01,2^-5`, or `2^-8:2^-3` for each doubling between."""
-    values = []
-    for part in text.split(","):
-        low, high = sorted(map(step, _ends(part)))
-        if not 0 < low <= high <= low * 2.0**MOST_SWEPT < math.inf:
-            raise InputError(f"{part!r} is no range of steps: write 2^-8:2^-3 or 0.01,0.02")
-        values += [low * 2**n for n in range(int(math.log2(high / low)) + 1)]
-    return list(dict.fromkeys(values))
+def steps(text: str) -> tuple[float, ...]:
+    from adaline.analysis.sweep import parse_steps
+
+    return parse_steps(text)
 
 
-def bits(text: str) -> list[int]:
-    """`8,12,16`, or `6:24` with both ends, or `6:24:2`."""
-    values: list[int] = []
-    for part in text.split(","):
-        match = re.fullmatch(r"([0-9]{1,2})(?::([0-9]{1,2})(?::([1-9][0-9]?))?)?", part.strip())
-        if not match or int(match[1]) > int(match[2] or match[1]):
-            raise InputError(f"--bits can't be {text!r}: write 8,12,16 or 6:24")
-        values += range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))
-    return list(dict.fromkeys(values))
+def bits(text: str) -> tuple[int, ...]:
+    from adaline.analysis.sweep import parse_bits
+
+    return parse_bits(text)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def counts(text: str) -> tuple[int, ...]:
@@ -86,8 +78,3 @@ def encoding(text: str) -> str:
     except LookupError:
         raise InputError(f"there is no encoding {text!r}: try cp1252 or utf-16") from None
     return "utf-8-sig" if codecs.lookup(text).name == "utf-8" else text
-
-
-def _ends(text: str) -> tuple[str, str]:
-    first, _, last = text.partition(":")
-    return first, last or first

@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from adaline.errors import CheckError, InputError
-from adaline_cli.flags import DataFlags, DeliveryFlags, DesignFlags, Force, SimulationFlags, output
+from adaline_cli.flags import (
+    DataFlags,
+    DeliveryFlags,
+    DesignFlags,
+    Force,
+    SimulationFlags,
+    Taps,
+    output,
+    require_taps,
+    switch,
+)
 from adaline_cli.terminal import Session
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="Holds a core and its design.toml.")]
@@ -25,7 +35,7 @@ def generate(
 ) -> None:
     """Write a core with its testbench, datasheet, C header and FuseSoC file."""
     from adaline.options import Options
-    from adaline_cli import summary
+    from adaline_cli import display, summary
     from adaline_cli.jobs import generating
 
     made, paths = generating.generate(
@@ -37,7 +47,7 @@ def generate(
         observer=session,
     )
     session.say(summary.describe_core(made), "bold")
-    summary.show_files(session, paths)
+    display.show_files(session, paths)
     session.answer(summary.core_facts(made) | {"files": paths})
 
 
@@ -50,21 +60,22 @@ def simulate(
     ] = None,
     reading: DataFlags,
     simulation: SimulationFlags,
-    pauses: Annotated[bool, typer.Option("--pauses", help="Stall DATA at random too.")] = False,
+    pauses: Annotated[bool, switch("Stall DATA at random too.", "--pauses")] = False,
     seed: Annotated[int, typer.Option(metavar="N", help="For the stimulus and the stalls.")] = 0,
-    taps: Annotated[int | None, typer.Option(hidden=True)] = None,  # as `run` was given it
+    taps: Taps = None,
     force: Force = False,
 ) -> None:
     """Check the core in a folder, as it stands, against the bit-true model."""
     from adaline import design_file
-    from adaline_cli import summary
+    from adaline_cli import display
     from adaline_cli.jobs import verifying
     from adaline_cli.jobs.source import Source
+    from adaline_sim.package import DESIGN_FILE
 
     if reading and data is None:
         raise InputError(f"--{next(iter(reading))} is about DATA: name the file after {folder}")
-    if taps is not None and taps != (built := design_file.load(folder / "design.toml").taps):
-        raise InputError(f"the core in {folder} has {built} taps: leave --taps out")
+    if taps is not None:
+        require_taps(design_file.load(folder / DESIGN_FILE).taps, taps)
     check = verifying.simulate(
         folder,
         None if data is None else Source(data, **reading),
@@ -72,7 +83,7 @@ def simulate(
         force=force,
         observer=session,
     )
-    summary.show_check(session, check)
+    display.show_check(session, check)
     session.answer({"rtl": check.as_dict()})
     check.verdict.require()
 
@@ -90,8 +101,8 @@ def synth(
         ),
     ] = "ecp5-85k",
     seed: Annotated[int, typer.Option(metavar="N", help="For the placer.")] = 1,
-    route: Annotated[bool, typer.Option(help="Place and route, for the clock rate.")] = True,
-    check: Annotated[bool, typer.Option("--check", help="Simulate the netlist too.")] = False,
+    route: Annotated[bool, switch("Place and route, for the clock rate.")] = True,
+    check: Annotated[bool, switch("Simulate the netlist too.", "--check")] = False,
     samples: Annotated[int | None, typer.Option(metavar="N", min=1, help="For --check.")] = None,
 ) -> None:
     """Measure a core's clock rate and size on an FPGA, with Yosys and nextpnr."""
@@ -101,7 +112,9 @@ def synth(
     synthesis, verdict = synthesising.synth(
         folder, device, seed, route=route, check=check, samples=samples, observer=session
     )
-    summary.show_synthesis(session, synthesis)
+    session.table(*summary.synthesis_table(synthesis))
+    for remark in synthesis.remarks:
+        session.say(remark, "yellow")
     session.answer(synthesis.as_dict() | ({"rtl": verdict.as_dict()} if verdict else {}))
     if verdict:
         session.say(f"Netlist: {verdict.require()}.", "bold green")

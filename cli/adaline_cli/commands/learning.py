@@ -14,9 +14,13 @@ from adaline_cli.flags import (
     DeliveryFlags,
     DesignFlags,
     Force,
+    Report,
     SimulationFlags,
+    Taps,
     TrainingFlags,
     output,
+    require_taps,
+    switch,
 )
 from adaline_cli.terminal import Session
 
@@ -31,6 +35,7 @@ def run(
     training: TrainingFlags,
     delivery: DeliveryFlags,
     simulation: SimulationFlags,
+    report: Report = True,
     force: Force = False,
 ) -> None:
     """The main job: train, compare with float, generate a core, simulate it, report."""
@@ -38,7 +43,7 @@ def run(
 
     options = Options(**design, **training)  # refuses bad ones before the slow imports
 
-    from adaline_cli import summary
+    from adaline_cli import display, summary
     from adaline_cli.jobs import running
     from adaline_cli.jobs.generating import Delivery
     from adaline_cli.jobs.source import Source
@@ -50,14 +55,15 @@ def run(
         options,
         Delivery(**delivery),
         Simulation(**simulation),
+        report=report,
         force=force,
         command=session.command_line,
         observer=session,
     )
     session.say(summary.describe_core(outcome.comparison.fixed.design))
-    summary.show_files(session, outcome.files)
-    summary.show_curves(session, outcome.comparison)
-    summary.show_outcome(session, outcome)
+    display.show_files(session, outcome.files)
+    display.show_curves(session, outcome.comparison)
+    display.show_outcome(session, outcome)
     session.answer(outcome.as_dict())
     outcome.require()
 
@@ -71,10 +77,13 @@ def train(
     design: DesignFlags,
     training: TrainingFlags,
     in_float: Annotated[
-        bool, typer.Option("--float", help="Train in float, as a hand calculation does.")
+        bool, switch("Train in float, as a hand calculation does.", "--float")
     ] = False,
     trace: Annotated[
         str | None, typer.Option(metavar="FILE", help="Every step as CSV; - prints it.")
+    ] = None,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw the error surface and the regions.")
     ] = None,
     force: Force = False,
 ) -> None:
@@ -88,7 +97,7 @@ def train(
     if in_float and (formats := options.given(*(flag.name for flag in ARITHMETIC))):
         raise InputError(f"float has no {next(iter(formats)).replace('_', ' ')}: leave one out")
 
-    from adaline_cli import summary
+    from adaline_cli import display
     from adaline_cli.jobs import training as job
     from adaline_cli.jobs.source import Source
 
@@ -98,16 +107,17 @@ def train(
         options,
         fixed=not in_float,
         trace_path=None if trace == "-" else trace,
+        plots_folder=plots,
         force=force,
         observer=session,
     )
     if trace == "-":
-        summary.show_trace(session, trained)
+        display.show_trace(session, trained)
     if trace and not in_float:
         session.note("The trace is in fixed point; --float gives a hand calculation's figures.")
-    summary.show_trained(session, trained)
-    summary.show_files(session, [path])
-    session.answer(trained.as_dict() | {"files": [path]})
+    display.show_trained(session, trained)
+    display.show_files(session, trained.files)
+    session.answer(trained.as_dict())
 
 
 def predict(
@@ -119,22 +129,24 @@ def predict(
         Path | None, output("PATH", "A CSV file, else it is printed. For signals, a folder.")
     ] = None,
     reading: DataFlags,
+    taps: Taps = None,
     force: Force = False,
 ) -> None:
     """Apply a saved design to new rows or a new recording, with its weights held."""
     from adaline import design_file, files
-    from adaline_cli import summary
+    from adaline_cli import display, summary
     from adaline_cli.jobs import predicting
     from adaline_cli.jobs.source import Source
 
     design, source = design_file.load(design_path), Source(data, **reading)
+    require_taps(design.taps, taps)
     if design.taps:
         score, paths = predicting.filter_recording(
             design, source, path, force=force, observer=session
         )
         if score:
-            summary.show_scores(session, [("weights held", score)])
-        summary.show_files(session, paths)
+            display.show_scores(session, summary.scores_table([("weights held", score)]))
+        display.show_files(session, paths)
         session.answer((score.as_dict() if score else {}) | {"files": paths})
         return
 
@@ -146,7 +158,7 @@ def predict(
             draft.open("w", encoding="utf-8", newline="") as file,
         ):
             predictions.write(file)
-        summary.show_files(session, [path])
+        display.show_files(session, [path])
     elif not session.as_json:
         predictions.write(sys.stdout)
     for note in predictions.query.notes:

@@ -1,6 +1,22 @@
 """compare and optimize."""
 
-from adaline_cli.flags import Data, DataFlags, DesignFlags, TrainingFlags
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaline.errors import InputError
+from adaline_cli import spellings
+from adaline_cli.flags import (
+    Data,
+    DataFlags,
+    DesignFlags,
+    Force,
+    Report,
+    SweepFlags,
+    TrainingFlags,
+    output,
+)
 from adaline_cli.terminal import Session
 
 
@@ -8,20 +24,92 @@ def compare(
     session: Session,
     *,
     data: Data,
+    path: Annotated[
+        Path | None,
+        output("PATH", "A folder for everything, a .csv or .json for the sweep, or an .html."),
+    ] = None,
+    sweep: SweepFlags,
     reading: DataFlags,
     design: DesignFlags,
     training: TrainingFlags,
+    report: Report = True,
+    force: Force = False,
 ) -> None:
-    """Measure what fixed point costs against float."""
+    """Measure what fixed point costs against float, and say what went wrong."""
+    from adaline.options import Options
+
+    options = Options(**design, **training)
+    if sweep and not sweep.keys() & {"bits", "steps", "roundings"}:
+        raise InputError(
+            f"--{next(iter(sweep))} is for a sweep: give --bits, --steps or --roundings"
+        )
+
+    from adaline_cli import display, summary
+    from adaline_cli.jobs import comparing
+    from adaline_cli.jobs.source import Source
+
+    outcome = comparing.compare(
+        Source(data, **reading),
+        path,
+        options,
+        comparing.Sweeping(**sweep) if sweep else None,
+        report=report,
+        force=force,
+        command=session.command_line,
+        observer=session,
+    )
+    display.show_outcome(session, outcome)
+    display.show_theory(session, outcome.comparison)
+    if outcome.sweep:
+        session.table(*summary.sweep_table(outcome.sweep), (0, 7))
+        session.say()
+    display.show_files(session, outcome.files)
+    session.answer(outcome.as_dict())
+    outcome.require()
+
+
+def optimize(
+    session: Session,
+    *,
+    data: Data,
+    path: Annotated[Path, output("FILE", "Where the design goes.")] = Path("design.toml"),
+    max_loss_db: Annotated[
+        float | None, typer.Option(metavar="DB", help="Error above float's. Else 0.1.")
+    ] = None,
+    max_accuracy_loss: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Accuracy below float's: 0.01 or 1%.")
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option("--device", metavar="DEVICE", help="The FPGA to count cost on.")
+    ] = None,
+    reading: DataFlags,
+    design: DesignFlags,
+    training: TrainingFlags,
+    report: Report = True,
+    force: Force = False,
+) -> None:
+    """Find the cheapest number formats that stay close to float."""
     from adaline.options import Options
 
     options = Options(**design, **training)
 
-    from adaline_cli import summary
+    from adaline_cli import display
     from adaline_cli.jobs import comparing
     from adaline_cli.jobs.source import Source
-    from adaline_cli.jobs.training import planned
 
-    outcome = comparing.compared(planned(Source(data, **reading), options, session), None, session)
-    summary.show_outcome(session, outcome)
+    outcome = comparing.optimize(
+        Source(data, **reading),
+        path,
+        options,
+        max_loss_db=max_loss_db,
+        max_accuracy_loss=None if max_accuracy_loss is None else spellings.share(max_accuracy_loss),
+        device=device,
+        report=report,
+        force=force,
+        command=session.command_line,
+        observer=session,
+    )
+    display.show_outcome(session, outcome)
+    display.show_files(session, outcome.files)
     session.answer(outcome.as_dict())
+    outcome.require()

@@ -1,50 +1,154 @@
-"""Float and fixed point side by side."""
+"""Float and fixed point side by side: one design, a sweep of them, or the cheapest that will do."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from adaline.comparison import Comparison
+from adaline import design_file, files
+from adaline.analysis.diagnosis import diagnose
+from adaline.analysis.sweep import sweep
 from adaline.comparison import compare as compare_plan
+from adaline.errors import InputError
+from adaline.options import Options
 from adaline.planning import Plan
-from adaline_cli.jobs.results import signal_sink, write_response
-from adaline_cli.jobs.training import choices
-from adaline_cli.jobs.verifying import Check
-from adaline_cli.observer import Observer
+from adaline_cli.jobs.outcome import REPORT_FILE, Outcome
+from adaline_cli.jobs.results import signal_sink, staged_names, write_response
+from adaline_cli.jobs.source import Source
+from adaline_cli.jobs.training import planned
+from adaline_cli.observer import SILENT, Observer
+
+SWEEP_FILE = "sweep.csv"
 
 
 @dataclass(frozen=True)
-class Outcome:
-    comparison: Comparison
-    check: Check | None = None  # of the training run
-    trained_check: Check | None = None  # of the trained core, on the built-in stimulus
-    files: tuple[Path, ...] = ()
+class Sweeping:
+    """The arguments of `adaline.analysis.sweep.sweep`."""
 
-    def require(self) -> "Outcome":
-        """Raise CheckError if a core differs from the model."""
-        for check in filter(None, (self.check, self.trained_check)):
-            check.verdict.require()
-        return self
-
-    def as_dict(self) -> dict[str, Any]:
-        comparison = self.comparison
-        checks = {"rtl": self.check, "trained_rtl": self.trained_check}
-        return comparison.as_dict() | {
-            "loss_db": comparison.loss_db,
-            "findings": [],
-            "remarks": comparison.remarks,
-            **{name: check.as_dict() for name, check in checks.items() if check},
-            "choices": choices(comparison.plan),
-            "epochs": comparison.fixed.epochs,
-            "stop": comparison.fixed.stop,
-            "files": self.files,
-        }
+    bits: Sequence[int] = ()
+    steps: Sequence[float] = ()
+    roundings: Sequence[str] = ()
+    vary: str = "weight"
+    jobs: int | None = None
+    scheduler: str | None = None
 
 
 def compared(plan: Plan, folder: Path | None, observer: Observer) -> Outcome:
-    """Train both ways. A filter's signals and response go into `folder`."""
+    """Train both ways, and diagnose. A filter's signals and response go into `folder`."""
     with signal_sink(folder, plan.course.task, observer) as sink:
         comparison = compare_plan(plan, progress=observer.begin("Training"), sink=sink)
     if folder:
         write_response(folder, comparison.fixed.design)
-    return Outcome(comparison)
+    observer.progress("Diagnosing")
+    return Outcome(comparison, diagnose(comparison))
+
+
+def compare(
+    data: Source | str | Path,
+    path: str | Path | None = None,
+    options: Options | None = None,
+    sweeping: Sweeping | None = None,
+    *,
+    report: bool = True,
+    force: bool = False,
+    command: str = "",
+    observer: Observer = SILENT,
+) -> Outcome:
+    """Compare, and sweep if asked to.
+
+    `path` is a `.csv` or `.json` file for the sweep, an `.html` file for the report, or a folder
+    for both and for a filter's signals. Without it, the report goes in the working folder.
+    """
+    source = Source.of(data)
+    suffix = Path(path or "").suffix.lower()
+    file = Path(path) if path and suffix in (".csv", ".json", ".html") else None
+    folder = Path(path) if path and not file else None
+    if file and suffix != ".html":
+        sweeping = sweeping or Sweeping()
+    early = [file] if file else [folder / REPORT_FILE] if folder and report else []
+    files.check_replaceable(early, force=force, inputs=source.files)
+
+    with ExitStack() as stack:
+        stage = folder and stack.enter_context(
+            files.staged_folder(folder, force=force, inputs=source.files)
+        )
+        outcome = compared(planned(source, options or Options(), observer), stage, observer)
+        if sweeping:
+            progress = observer.begin("Sweeping")
+            swept = sweep(outcome.comparison.plan, **vars(sweeping), progress=progress)
+            outcome = replace(outcome, sweep=swept)
+        if folder and stage:
+            if outcome.sweep:
+                (stage / SWEEP_FILE).write_text(outcome.sweep.text(".csv"), "utf-8")
+            if report:
+                (stage / REPORT_FILE).write_text(outcome.report(command, observer), "utf-8")
+            return replace(outcome, files=tuple(folder / name for name in staged_names(stage)))
+
+    contents = {}
+    if file and suffix == ".html":
+        contents[file] = outcome.report(command, observer)
+    elif file and outcome.sweep:
+        contents[file] = outcome.sweep.text(suffix)
+    return _written(
+        outcome, contents, report and suffix != ".html", source, force, command, observer
+    )
+
+
+def optimize(
+    data: Source | str | Path,
+    design_path: str | Path,
+    options: Options | None = None,
+    *,
+    max_loss_db: float | None = None,
+    max_accuracy_loss: float | None = None,
+    device: str | None = None,
+    report: bool = True,
+    force: bool = False,
+    command: str = "",
+    observer: Observer = SILENT,
+) -> Outcome:
+    """Find the cheapest formats within the bound, and save that design with a report beside it."""
+    from adaline.analysis.optimize import optimize as search
+    from adaline_hdl.cost import estimate
+    from adaline_hdl.devices import device_named
+
+    source, options = Source.of(data), options or Options()
+    if device:
+        device_named(device)
+    files.check_replaceable([design_path], force=force, inputs=source.files)
+    optimized = search(
+        planned(source, options, observer),
+        partial(estimate, device=device) if device else estimate,
+        max_loss_db=max_loss_db,
+        max_accuracy_loss=max_accuracy_loss,
+        given=options,
+        progress=observer.begin("Searching"),
+    )
+    outcome = Outcome(optimized.comparison, diagnose(optimized.comparison), optimized=optimized)
+    contents = {Path(design_path): design_file.dumps(optimized.design)}
+    return _written(outcome, contents, report, source, force, command, observer)
+
+
+def _written(
+    outcome: Outcome,
+    contents: dict[Path, str],
+    report: bool,
+    source: Source,
+    force: bool,
+    command: str,
+    observer: Observer,
+) -> Outcome:
+    """Write the file that was named, and the report beside it unless that place is taken."""
+    for path, text in contents.items():
+        files.write_file(path, text, force=force, inputs=source.files)
+    paths = list(contents)
+    if report and not any(path.is_char_device() for path in paths):
+        beside = paths[0].with_name(REPORT_FILE) if paths else Path(REPORT_FILE)
+        try:
+            files.check_replaceable([beside], force=force, inputs=[*source.files, *paths])
+            files.write_file(beside, outcome.report(command, observer), force=force)
+            paths.append(beside)
+        except InputError as error:
+            observer.note(f"No report: {error}.")
+    return replace(outcome, files=tuple(paths))

@@ -1,6 +1,8 @@
 """From a design, or from options alone, to a core and the package around it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from adaline import design_file, files
@@ -9,6 +11,7 @@ from adaline.errors import InputError
 from adaline.formats import one_of
 from adaline.options import Options, blank_design, overridden
 from adaline_cli.observer import SILENT, Observer
+from adaline_hdl.devices import device_named
 from adaline_sim import package
 
 DEFAULT_DEVICE = "ecp5-85k"
@@ -25,26 +28,36 @@ class Delivery:
     def __post_init__(self) -> None:
         one_of("the language", self.language, package.SUFFIXES)
         if self.device is not None:
-            from adaline_hdl.fpga.devices import DEVICES
+            device_named(self.device)
 
-            one_of("the device", self.device, DEVICES)
-
-    def fitted(self, design: Design, options: Options, observer: Observer) -> Design:
-        """The design in the smallest architecture that meets the rate, unless one was named."""
+    def fitted(
+        self, options: Options, design_of: Callable[[Options], Design], observer: Observer
+    ) -> Options:
+        """The options with the smallest architecture that meets the rate, unless they name one."""
         if self.sample_rate is None:
             if self.device is not None:
                 raise InputError("--device picks a core for a rate: give --sample-rate as well")
-            return design
+            return options
         if options.given("arch", "lanes"):
             observer.note("The architecture was given, so the rate sets only the clock constraint.")
-            return design
+            return options
         from adaline_hdl.fpga.choice import choose_architecture
 
-        design, reason = choose_architecture(
-            design, self.sample_rate, self.device or DEFAULT_DEVICE
-        )
+        goal = self.sample_rate, self.device or DEFAULT_DEVICE
+        design = design_of(options)
+        try:
+            design, reason = choose_architecture(design, *goal)
+        except InputError as too_slow:
+            if design.rule != "nlms" or options.given("rule", "epsilon"):
+                raise
+            options = replace(options, rule="lms")
+            try:
+                design, reason = choose_architecture(design_of(options), *goal)
+            except InputError:
+                raise InputError(f"{too_slow}; --rule lms has faster cores") from None
+            observer.note("No NLMS core is that fast, so the rule is lms.")
         observer.note(reason)
-        return design
+        return replace(options, arch=design.arch, lanes=design.lanes)
 
 
 def generate(
@@ -59,10 +72,12 @@ def generate(
     """Write the package of a saved design, changed by `options`, or of a blank one."""
     options, delivery = options or Options(), delivery or Delivery()
     saved = None if design_path is None else design_file.load(design_path)
-    design = blank_design(options) if saved is None else overridden(saved, options)
-    if design.precision is None:
+    if saved and not saved.precision and not (options.input_format and options.weight_format):
         raise InputError(f"{design_path} is float: train without --float, or give the formats")
-    design = delivery.fitted(design, options, observer)
+    design_of: Callable[[Options], Design] = (
+        blank_design if saved is None else partial(overridden, saved)
+    )
+    design = design_of(delivery.fitted(options, design_of, observer))
 
     observer.progress("Generating")
     contents = package.contents(design, delivery.language, delivery.sample_rate)

@@ -8,8 +8,9 @@ from adaline.design import Design
 from adaline.formats import one_of
 from adaline.options import Options
 from adaline.planning import Plan, plan
-from adaline_cli.jobs.comparing import Outcome, compared
+from adaline_cli.jobs.comparing import compared
 from adaline_cli.jobs.generating import Delivery
+from adaline_cli.jobs.outcome import REPORT_FILE, Outcome
 from adaline_cli.jobs.results import staged_names
 from adaline_cli.jobs.source import Source
 from adaline_cli.jobs.verifying import Simulation, check
@@ -18,6 +19,7 @@ from adaline_hdl.names import check_name
 from adaline_sim import package, tools
 
 UNTRAINED = "untrained"
+CURVES_FILE = "learning-curves.png"
 _TRAINED_CHECK_SAMPLES = 500
 _TRAINED_CHECK_SECONDS = 3.0
 
@@ -29,6 +31,7 @@ def run(
     delivery: Delivery | None = None,
     simulation: Simulation | None = None,
     *,
+    report: bool = True,
     force: bool = False,
     command: str = "",
     observer: Observer = SILENT,
@@ -46,11 +49,12 @@ def run(
     check_name(name, taken=())
     core = [package.DESIGN_FILE, name + package.SUFFIXES[delivery.language]]
     paths = [place / file for place in (folder, folder / UNTRAINED) for file in core]
+    paths += [folder / REPORT_FILE] if report else []
     paths += [Path(simulation.waves)] if simulation.waves else []
     files.check_replaceable(paths, force=force, inputs=source.files)
 
     with files.staged_folder(folder, force=force, inputs=source.files) as stage:
-        chosen = _planned(source, options, delivery, observer)
+        chosen, delivery = _planned(source, options, delivery, observer)
         outcome = compared(chosen, stage, observer)
         start, trained = outcome.comparison.fixed.start, outcome.comparison.fixed.design
 
@@ -67,19 +71,33 @@ def run(
                 stage, trained, None, brief, force, observer, _TRAINED_CHECK_SECONDS
             ),
         )
+        if report:
+            _draw(outcome, stage, command, observer)
         names = staged_names(stage)
     return replace(outcome, files=tuple(folder / name for name in names))
 
 
-def _planned(source: Source, options: Options, delivery: Delivery, observer: Observer) -> Plan:
+def _planned(
+    source: Source, options: Options, delivery: Delivery, observer: Observer
+) -> tuple[Plan, Delivery]:
     task, options = source.for_training(options, observer)
-    observer.progress("Choosing the step and formats")
-    chosen = plan(task, options)
+    progress = observer.begin("Choosing the step and formats")
     if delivery.device and not delivery.sample_rate:
         delivery = replace(delivery, sample_rate=getattr(task, "rate", None))
-    fitted = delivery.fitted(chosen.design, options, observer)
-    observer.planned(chosen := replace(chosen, design=fitted))
-    return chosen
+    # The architecture depends on the formats, and the step can depend on the architecture.
+    options = delivery.fitted(options, lambda trial: plan(task, trial).design, observer)
+    chosen = plan(task, options, progress=progress)
+    observer.planned(chosen)
+    return chosen, delivery
+
+
+def _draw(outcome: Outcome, folder: Path, command: str, observer: Observer) -> None:
+    (folder / REPORT_FILE).write_text(outcome.report(command, observer), "utf-8")
+    from adaline_cli import plots
+
+    (folder / CURVES_FILE).write_bytes(
+        plots.image(plots.learning_curves(outcome.comparison), "png")
+    )
 
 
 def _with_simulator(simulation: Simulation, language: str) -> Simulation:

@@ -26,6 +26,7 @@ _THEORY = (
 class Trained:
     plan: Plan
     training: Training
+    files: tuple[Path, ...] = ()
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -43,6 +44,7 @@ class Trained:
             "intercepts": intercepts,
             "choices": choices(self.plan),
             "remarks": self.remarks,
+            "files": self.files,
         }
         if optimum:
             facts["least_squares"] = {name: getattr(optimum, name) for name in _THEORY}
@@ -60,8 +62,7 @@ def choices(plan: Plan) -> dict[str, dict[str, str]]:
 def planned(source: Source, options: Options, observer: Observer, fixed: bool = True) -> Plan:
     """Read the data, and choose whatever the options leave open."""
     task, options = source.for_training(options, observer)
-    observer.progress("Choosing the step and formats")
-    result = plan(task, options, fixed)
+    result = plan(task, options, fixed, observer.begin("Choosing the step and formats"))
     observer.planned(result)
     return result
 
@@ -73,10 +74,11 @@ def train(
     *,
     fixed: bool = True,
     trace_path: str | Path | None = None,
+    plots_folder: str | Path | None = None,
     force: bool = False,
     observer: Observer = SILENT,
 ) -> Trained:
-    """Train, and write the design and, to `trace_path`, every step as CSV."""
+    """Train, and write the design and, if asked, every step as CSV and the plots for teaching."""
     source = Source.of(data)
     paths = [Path(path) for path in (design_path, trace_path) if path]
     if len({path.resolve() for path in paths}) < len(paths):
@@ -93,4 +95,18 @@ def train(
                 steps.open("w", encoding="utf-8", newline="") as file,
             ):
                 write_csv(file, *trace(training.start, chosen.course.task))
-    return Trained(chosen, training)
+        if plots_folder:
+            images = _teaching_images(chosen, training, observer)
+            files.write_folder(plots_folder, images, force=force, inputs=source.files)
+            paths += [Path(plots_folder, name) for name in images]
+    return Trained(chosen, training, tuple(paths))
+
+
+def _teaching_images(chosen: Plan, training: Training, observer: Observer) -> dict[str, bytes]:
+    observer.progress("Drawing")
+    from adaline_cli import plots
+
+    figures = plots.teaching(chosen, training)
+    if not figures:
+        raise InputError("--plots draws tables of classes, or with one output: leave it out")
+    return {f"{name}.png": plots.image(figure, "png") for name, figure in figures.items()}

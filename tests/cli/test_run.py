@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from adaline import design_file
+from adaline.options import Options
+from adaline_cli.jobs import running, verifying
+from adaline_hdl import convert
+
+
+def test_a_table_becomes_a_verified_core(adaline, fruit):
+    text = adaline("run fruit.csv -o 'my résultats'").out
+    for line in ("optimum", "float", "fixed", "RTL ", "commonest class", "0 mismatches", "* both"):
+        assert line in text
+    folder = Path("my résultats")
+    assert "adaline run fruit.csv" in (folder / "report.html").read_text()
+    assert (folder / "learning-curves.png").read_bytes().startswith(b"\x89PNG")
+    assert np.any(design_file.load(folder / "design.toml").weights)
+    assert not np.any(design_file.load(folder / "untrained" / "design.toml").weights)
+
+
+def test_banknotes(adaline, shared_data):
+    result = adaline(
+        "run --holdout 0 --json --no-report --samples all", shared_data / "banknote.csv"
+    )
+    rtl = result.json["rtl"]
+    assert (rtl["simulator"], rtl["mismatches"]) == ("icarus", 0)
+    assert rtl["samples"] == 1372 * result.json["epochs"]
+    assert result.json["fixed"]["accuracy"] >= 0.965
+    assert result.json["optimum"]["accuracy"] == pytest.approx(0.9767, abs=1e-4)
+
+
+def test_recordings_come_back_cleaned_with_their_response(adaline, recordings):
+    result = adaline(f"run {recordings} --json --no-report").json
+    assert result["rtl"]["samples"] == 2000
+    assert result["findings"] == []
+    assert result["precision"]["input"].startswith("Q")
+    mic, output, error = (
+        soundfile.read(name)[0] for name in ("mic.wav", "out/output.wav", "out/error.wav")
+    )
+    np.testing.assert_allclose(output + error, mic, atol=2**-15)
+    measured = 10 * np.log10(np.sum(mic[1500:] ** 2) / np.sum(error[1500:] ** 2))
+    assert result["fixed"]["reduction_db"] == pytest.approx(measured, abs=0.05)
+    assert measured > 40
+    response = np.loadtxt("out/response.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose(response[:, 1], [0, 0, 0.5, 0], atol=0.005)
+
+
+def test_one_adaline_fails_xor_and_three_learn_it(adaline):
+    assert "can't learn this" in adaline("run xor --no-report").out
+    result = adaline("run xor --units 3 --json --no-report").json
+    assert (result["fixed"]["accuracy"], result["rtl"]["mismatches"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "parity --units 6,3",
+        "least-squares --rule least-squares",
+        "and --frozen --input-format bipolar",
+        "batch-table --arch pipelined --registers --name gate",
+    ],
+)
+def test_other_learners_and_cores(adaline, options):
+    result = adaline(f"run {options} --json --no-report").json
+    assert result["rtl"]["complete"]
+    assert result["trained_rtl"]["samples"] > 0
+
+
+def test_without_icarus_myhdl_stands_in_and_says_so(adaline, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    text = adaline("run batch-table --no-report").out
+    assert "0 mismatches in 132 samples" in text
+    assert "file itself went unchecked" in text
+    assert "install" in text
+    assert "install" in adaline("run batch-table --sim icarus", status=2).err
+
+
+def test_a_long_run_says_how_much_was_simulated(adaline, fruit, monkeypatch):
+    monkeypatch.setattr(verifying, "BUDGET_SECONDS", 1e-9)
+    text = adaline("run fruit.csv --epochs 20 --no-report").out
+    assert "of the training run's 800: --samples all" in text
+    assert "\n RTL " not in text
+    whole = adaline("run fruit.csv --epochs 20 --no-report --samples all --json").json["rtl"]
+    assert (whole["samples"], whole["complete"]) == (800, True)
+
+
+def test_a_wrong_core_fails_the_run(adaline, monkeypatch):
+    verilog = convert.verilog
+    monkeypatch.setattr(convert, "verilog", lambda design: verilog(design).replace(" - ", " + "))
+    result = adaline("run batch-table --json --no-report", status=1)
+    assert result.json["rtl"]["mismatches"] > 0
+    assert "sample 0" in result.err
+
+
+def test_divergence_names_the_bound_and_writes_nothing(adaline):
+    result = adaline("run batch-table --step 0.1 --json", status=1)
+    assert "0.0876" in result.err
+    assert [finding["kind"] for finding in result.json["findings"]] == ["divergence"]
+    assert not Path("out").exists()
+
+
+def test_the_main_job_is_one_silent_call(tmp_path, capsys):
+    outcome = running.run("and", tmp_path, Options(epochs=20), report=False).require()
+    assert outcome.check.verdict.samples == 80
+    assert tmp_path / "adaline_core.v" in outcome.files
+    assert capsys.readouterr() == ("", "")
