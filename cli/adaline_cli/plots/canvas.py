@@ -17,8 +17,8 @@ INK, PALE = "#1e293b", "#e2e8f0"
 PALETTE = (BLUE, ORANGE, GREEN, "#9333ea", "#0891b2", "#ca8a04", "#db2777", GREY, "#65a30d", INK)
 
 # Float is wide and pale, so that it still shows where fixed point lies exactly on it.
-FLOAT: dict[str, Any] = {"color": BLUE, "linewidth": 3.2, "alpha": 0.4, "label": "float"}
-FIXED: dict[str, Any] = {"color": ORANGE, "linewidth": 1.1, "label": "fixed point"}
+FLOAT: dict[str, Any] = {"color": BLUE, "linewidth": 4, "alpha": 0.3, "label": "float"}
+FIXED: dict[str, Any] = {"color": ORANGE, "linewidth": 1.3, "label": "fixed point"}
 OPTIMUM: dict[str, Any] = {"color": GREEN, "linewidth": 1.1, "linestyle": "--", "label": "optimum"}
 
 SIZE = (5.2, 3.4)  # inches

@@ -35,6 +35,7 @@ def ranges(comparison: Comparison) -> Figure:
         ("weight", q.weight, weight),
     ]
     figure, (axes,) = panels()
+    axes.use_sticky_edges = False
     marks: dict[str, Any] = {}
     for row, (_, held, peak) in enumerate(rows):
         top = 0 if held.bipolar else held.integer - 1
@@ -52,7 +53,6 @@ def ranges(comparison: Comparison) -> Figure:
             mean, len(rows) - 1, "o", color=canvas.ORANGE, label="mean update"
         )
     axes.set_yticks(range(len(rows)), [f"{name}  {held}" for name, held, _ in rows])
-    axes.use_sticky_edges = False
     axes.invert_yaxis()
     axes.grid(False, axis="y")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 4, 8]))
@@ -97,13 +97,13 @@ def cost_front(optimized: Optimized) -> Figure:
         ([optimized.baseline], "s", canvas.GREY, 6, "before"),
     ]
     for candidates, shape, colour, size, name in marked:
-        prices = [price(candidate.cost) for candidate in candidates]
+        prices = [price(each.cost) / price(optimized.baseline.cost) for each in candidates]
         losses = [c.loss_db if in_db else 100 * c.accuracy_loss for c in candidates]
         axes.plot(prices, losses, shape, color=colour, markersize=size, label=name)
     canvas.level(axes, bound.db if in_db else 100 * bound.accuracy, "bound")
-    axes.set_xlabel("estimated cost in LUTs, multipliers and RAM included")
+    axes.set_xlabel("estimated logic, multipliers and RAM, as a share of before")
     axes.xaxis.set_major_locator(MaxNLocator(6))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_major_formatter("{x:.0%}")
     if in_db:
         _loss_axis(axes, 10.0 ** math.floor(math.log10(bound.db)))
     else:

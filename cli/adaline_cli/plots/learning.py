@@ -102,7 +102,7 @@ def confusion(comparison: Comparison) -> Figure:
     axes.imshow(shares**0.5, shades, vmin=0, vmax=1, aspect="auto", interpolation="none")
     axes.grid(False)
     if classes <= NUMBERED_CLASSES:
-        for row, column in np.argwhere(counts):
+        for row, column in np.argwhere(counts + (classes <= 4)):
             colour = "white" if shares[row, column] > 0.5 else canvas.INK
             text = f"{counts[row, column]:,}"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=canvas.TEXT)

@@ -27,7 +27,7 @@ def spectra(comparison: Comparison) -> Figure:
     figure, (axes,) = panels()
     desired, real = _late_signals(course, comparison.float)
     _, fixed = _late_signals(course, comparison.fixed)
-    size = max(min(2 * BINS, len(desired) // 8 * 2), 2)
+    size = max(min(2 * BINS, len(desired) // 24 * 2), 2)
     for signal, style in (
         (desired, {"color": canvas.GREY, "linewidth": 1.1, "label": "desired signal"}),
         (real, FLOAT | {"label": "error, float"}),
@@ -52,7 +52,7 @@ def response(comparison: Comparison) -> Figure:
     size = max(2 * BINS, 2 * design.taps)
     frequencies = np.fft.rfftfreq(size, 1 / (course.task.rate or 1))
     channel = np.abs(user_weights(design)[0]).reshape(design.inputs, -1).sum(axis=1).argmax()
-    for trained, style in (comparison.float.design, FLOAT), (design, FIXED), (optimum, OPTIMUM):
+    for trained, style in (comparison.float.design, FLOAT), (optimum, OPTIMUM), (design, FIXED):
         if trained:
             taps = user_weights(trained)[0][0]
             line(upper, range(len(taps)), taps, marker="." if len(taps) <= 16 else None, **style)

@@ -41,7 +41,7 @@ def _figures(
     course = comparison.plan.course
     is_signal = isinstance(course, SignalCourse)
     if optimized:
-        caption = "The worst loss of several runs, for formats around the chosen ones."
+        caption = "The most that fresh data is likely to lose, around the chosen formats."
         yield "Loss against hardware", caption, plots.cost_front(optimized)
     caption = "On the training rows after each epoch. The optimum is least squares."
     if is_signal:
@@ -58,10 +58,11 @@ def _figures(
 
     if is_signal:
         yield "Spectra", "From the last quarter of the run.", plots.spectra(comparison)
-        yield "Learned response", "At the end of the run.", plots.response(comparison)
+        if comparison.fixed.design.taps > 1:
+            yield "Learned response", "At the end of the run.", plots.response(comparison)
     elif comparison.fixed.design.classes:
         yield "Confusion matrix", "Fixed point's decisions.", plots.confusion(comparison)
-    caption = "A peak past a bar's right end overflows. Updates far past its left end vanish."
+    caption = "Right of its bar a value overflows; far left of it, an update vanishes."
     yield "Ranges and formats", caption, plots.ranges(comparison)
     yield "Final weights", "As the core holds them, on scaled inputs.", plots.weights(comparison)
     caption = "Where fixed point leaves float's track, it has stalled or is drifting."

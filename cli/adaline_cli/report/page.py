@@ -54,7 +54,7 @@ def report_html(
         design=design,
         about_task=summary.describe(task).removeprefix(f"{task.name}: "),
         about_core=summary.describe_core(design),
-        headline=headline(comparison, findings, rtl),
+        headline=headline(comparison, findings, rtl, optimized),
         tiles=tiles(comparison, rtl, total_samples, optimized, synthesis),
         findings=findings,
         comparison=comparison,
@@ -80,14 +80,14 @@ def _shown(value: Any) -> Any:
 
 
 def _count_table(tallies: Tallies) -> tuple[list[str], list[list[str]]]:
-    header = ["", "values", "overflowed", "rounded to 0", "mean rounding"]
+    header = ["", "values", "overflowed", "rounded to 0", "mean shift, LSB"]
     return header, [
         [
             name,
             f"{tally.count:,.0f}",
             f"{tally.overflows:,.0f}",
             f"{tally.vanished / max(tally.nonzero, 1):.2%}",
-            f"{tally.rounding_error / max(tally.count, 1):+z.3f} LSB",
+            f"{tally.rounding_error / max(tally.count, 1):+z.3f}",
         ]
         for name, tally in zip(("nets", "errors", "updates"), tallies, strict=True)
     ]

@@ -28,7 +28,10 @@ class Tile(NamedTuple):
 
 
 def headline(
-    comparison: Comparison, findings: Sequence[Finding], rtl: "Verdict | None"
+    comparison: Comparison,
+    findings: Sequence[Finding],
+    rtl: "Verdict | None",
+    optimized: "Optimized | None",
 ) -> Headline:
     """The worst news leads."""
     if rtl is None:
@@ -47,10 +50,13 @@ def headline(
     if comparison.remarks:
         return Headline("warning", "This learner doesn't suit the task", core)
     tone = "warning" if rtl and not rtl.file_checked else "good"
-    if harmed(comparison):
+    title = "Fixed point learns as well as float"
+    if optimized:
+        title = f"These formats stay within {optimized.bound} of float"
+    elif harmed(comparison):
         title = "Fixed point ends behind float"
         return Headline("warning", title, f"No one format's length accounts for it. {core}")
-    return Headline(tone, "Fixed point learns as well as float", f"No findings. {core}")
+    return Headline(tone, title, f"No findings. {core}")
 
 
 def tiles(

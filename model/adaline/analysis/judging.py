@@ -57,7 +57,7 @@ class Bound(NamedTuple):
         return loss.db <= self.db and loss.accuracy <= self.accuracy + 1e-12
 
     def __str__(self) -> str:
-        limits = (self.db, f"{self.db:g} dB"), (self.accuracy, f"{100 * self.accuracy:g} points")
+        limits = (self.db, f"{self.db:g} dB"), (self.accuracy, f"{self.accuracy:.2%} in accuracy")
         return " and ".join(text for limit, text in limits if limit < math.inf)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaline import steps
 from adaline.analysis.finding import Cure, Finding
@@ -15,6 +16,7 @@ from adaline.design import MAX_EPOCHS, Design
 from adaline.formats import step_text
 from adaline.optimum import LeastSquares
 from adaline.planning import Plan
+from adaline.scaling import Reals
 from adaline.scoring import decibels
 
 WIDE_SPREAD = 10
@@ -40,7 +42,10 @@ def theory(comparison: Comparison) -> tuple[Fact, ...]:
         predicted = misadjustment(design, optimum)
         if predicted is not None and least > 1e-20 * settled_mse(comparison.trivial):
             facts.append(Fact("misadjustment", _percent(predicted), _percent(real / least - 1)))
-        facts.append(Fact("eigenvalue spread", f"{optimum.spread:,.4g}", ""))
+            if (modes := _modes(comparison)) and modes.slow.any() and optimum.least_mse:
+                share = _percent(modes.excess[modes.slow].sum() / optimum.least_mse)
+                facts.append(Fact("of it, yet to settle", modes.count_text, share))
+        facts.append(Fact("eigenvalue spread", _figure(optimum.spread), ""))
     if design.rule in steps.UNBOUNDED_RULES and design.recipe.epochs:
         stable = comparison.plan.course.stable_step(design)
         facts.append(Fact("stable step", f"below {stable:.4g}", f"{step_text(design.step)} used"))
@@ -67,35 +72,52 @@ def mean_step(design: Design, optimum: LeastSquares) -> float | None:
     return design.step if design.rule == "lms" else None
 
 
-def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
+class _Modes(NamedTuple):
     """Each eigenvector of R settles at a rate of its own, and the weakest may not get there."""
+
+    time_constants: Reals  # how many of them the run lasted
+    excess: Reals  # the error that float has left along each, in the learner's units
+    slow: NDArray[np.bool_]
+
+    @property
+    def count_text(self) -> str:
+        return f"{self.slow.sum()} of {len(self.slow)} directions"
+
+
+def _modes(comparison: Comparison) -> _Modes | None:
+    training, optimum = comparison.float, comparison.least_squares
+    design, recipe = training.design, training.design.recipe
+    if not optimum or not (step := mean_step(design, optimum)):
+        return None
+    samples = recipe.epochs * len(comparison.plan.course)
+    if recipe.halvings:  # all the halved steps together go as far as one more stretch
+        samples = min(recipe.steady + recipe.halve_every, samples)
+    powers, directions = np.linalg.eigh(optimum.R)
+    excited = powers > 1e-14 * powers[-1]
+    left = (training.history.weights[-1] - optimum.weights) @ directions[:, excited]
+    lasted = step * samples * powers[excited]
+    return _Modes(lasted, powers[excited] * (left**2).mean(axis=0), lasted < 3)
+
+
+def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
     training, optimum, course = comparison.float, comparison.least_squares, comparison.plan.course
     design, recipe = training.design, training.design.recipe
     if not optimum or not comparison.optimum or design.leak or training.stop != "epochs":
         return
-    step, least = mean_step(design, optimum), settled_mse(comparison.optimum)
+    least = settled_mse(comparison.optimum)
     above = settled_mse(training.score) - least
-    if not step or above <= max(SLOW_EXCESS * least, SLOW_FLOOR * settled_mse(comparison.trivial)):
+    if above <= max(SLOW_EXCESS * least, SLOW_FLOOR * settled_mse(comparison.trivial)):
         return
-    if optimum.spread < WIDE_SPREAD:
+    if optimum.spread < WIDE_SPREAD or not (modes := _modes(comparison)):
         return
-
-    powers, directions = np.linalg.eigh(optimum.R)
-    samples = recipe.epochs * len(course)
-    travel = step * (
-        min(recipe.steady + recipe.halve_every, samples) if recipe.halvings else samples
-    )
-    left = (training.history.weights[-1] - np.atleast_2d(optimum.weights)) @ directions
-    excess = np.maximum(powers, 0) * (left**2).mean(axis=0)
-    slow = powers * travel < 3  # time constants
-    target_power = optimum.least_mse + float(np.vdot(optimum.P, optimum.weights)) / len(left)
+    target_power = optimum.least_mse + float(np.vdot(optimum.P, optimum.weights)) / design.outputs
     allowed = max(SLOW_EXCESS * optimum.least_mse, SLOW_FLOOR * target_power)
-    if excess[slow].sum() <= allowed:
+    if modes.excess[modes.slow].sum() <= allowed:
         return
 
     def settles(times: int) -> bool:
-        decay = np.exp(-2 * np.maximum(powers, 0) * travel * (times - 1))
-        return bool((excess * decay)[slow].sum() <= allowed / 4)
+        left = modes.excess * np.exp(-2 * modes.time_constants * (times - 1))
+        return bool(left[modes.slow].sum() <= allowed / 4)
 
     cure: Cure = {"rule": "least-squares"}
     if _wants_scaling(comparison.plan):
@@ -106,8 +128,8 @@ def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
         elif times * recipe.epochs <= MAX_EPOCHS:
             cure = {"epochs": times * recipe.epochs}
     evidence = (
-        f"The inputs' eigenvalue spread is {optimum.spread:,.4g}, and {slow.sum()} of {len(slow)} "
-        f"directions have yet to settle: even float ends {decibels(least + above, least):.3g} dB "
+        f"The inputs' eigenvalue spread is {_figure(optimum.spread)}, and {modes.count_text} "
+        f"have yet to settle: even float ends {decibels(least + above, least):.3g} dB "
         "above the least error."
     )
     yield Finding("slow-convergence", evidence, cure)
@@ -124,4 +146,8 @@ def _wants_scaling(plan: Plan) -> bool:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:,.3g}%" if share < 10 else f"{share:,.3g} times"
+    return f"{_figure(100 * share, 3)}%"
+
+
+def _figure(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e7 else f"{value:.{digits}g}"

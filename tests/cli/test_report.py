@@ -1,0 +1,146 @@
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from adaline.analysis.diagnosis import diagnose
+from adaline.analysis.optimize import optimize
+from adaline.comparison import compare
+from adaline.data import Signals, Table
+from adaline.options import Options
+from adaline.planning import plan
+from adaline_cli.report import report_html
+from adaline_cli.report.verdict import headline
+from adaline_hdl.cost import estimate
+from adaline_hdl.fpga import Synthesis
+from adaline_sim.verdict import Mismatch, Verdict
+from tests.model.analysis.tasks import example_plan, identification
+
+SCRIPT = "<script>console.error('ran')</script>"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.words = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        if data.strip() and self.lasttag not in ("style", "title"):
+            self.words.append(data.strip())
+
+
+def report(planned, **parts):
+    comparison = compare(planned)
+    return report_html(comparison, diagnose(comparison), **parts)
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    """A report in which every text that a user can give is markup."""
+    inputs = np.random.default_rng(0).normal(size=(40, 2))
+    names = {"features": ["<script>", '"><img src=x>'], "target": SCRIPT, "name": SCRIPT}
+    table = Table.from_arrays(
+        inputs, np.where(inputs[:, 0] > 0, SCRIPT, "&amp;"), classify=True, **names
+    )
+    return report(plan(table, Options(epochs=3)), command=f"adaline run '{SCRIPT}'")
+
+
+def test_users_text_stays_text_and_nothing_is_fetched(hostile):
+    page = Page(hostile)
+    assert "script" not in page.tags
+    assert page.words[0] == SCRIPT
+    assert f"adaline run '{SCRIPT}'" in page.words
+    assert any(word.startswith("Inputs, in order: <script>,") for word in page.words)
+    assert len(page.links) > 5
+    assert all(link.startswith("data:") for link in page.links)
+
+
+def browse(html, folder):
+    """The console's messages, from a browser that can resolve no host."""
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if browser is None:
+        pytest.skip("Chromium is not installed")
+    (folder / "report.html").write_text(html, "utf-8")
+    flags = [
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update", "--dump-dom"),
+        *("--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr"),
+        f"--user-data-dir={folder / 'profile'}",
+        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    ]
+    command = [browser, *flags, (folder / "report.html").as_uri()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    assert "Learning curves" in done.stdout
+    return [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
+
+
+def test_a_browser_opens_it_without_complaint(hostile, tmp_path):
+    assert browse(hostile, tmp_path) == []
+    # The console is really heard, and the page's policy would stop a script that got in.
+    (refusal,) = browse(hostile.replace("<footer>", SCRIPT + "<footer>"), tmp_path)
+    assert "Content Security Policy" in refusal
+
+
+def test_a_finding_leads_with_its_cure():
+    words = Page(report(example_plan("hum", weight_format="Q1.7"))).words
+    assert words[2] == "1 finding: stall"
+    assert words.index("--weight-format Q1.12") < words.index("Learning curves")
+    assert "Spectra" in words
+
+
+def test_the_worst_news_leads():
+    comparison = compare(example_plan("iris", output_format="Q1.15"))
+    findings = diagnose(comparison)
+    wrong = Verdict("icarus", 9, 1, Mismatch(4, "net[0]", 3, 2))
+    assert headline(comparison, findings, wrong, None).tone == "bad"
+    assert headline(comparison, findings, Verdict("icarus", 9, 0), None).tone == "warning"
+    healthy = compare(example_plan("iris"))
+    assert headline(healthy, (), Verdict("icarus", 9, 0), None).tone == "good"
+    assert "went unchecked" in headline(healthy, (), Verdict("myhdl", 9, 0), None).detail
+    assert headline(compare(example_plan("xor")), (), None, None).tone == "warning"
+
+
+def test_the_search_the_simulation_and_the_synthesis_are_shown():
+    optimized = optimize(example_plan("equalizer"), estimate)
+    parts = {
+        "rtl": Verdict("icarus", 5000, 0),
+        "total_samples": 20_000,
+        "synthesis": Synthesis("ecp5-85k", 1234, 567, 22, 0, 41.5, 41.5e6),
+    }
+    words = Page(report_html(optimized.comparison, (), optimized=optimized, **parts)).words
+    expected = "Loss against hardware", "chosen", "in 5,000 of 20,000 samples", "1,234", "41.5 MHz"
+    assert set(expected) <= set(words)
+
+
+def test_ten_million_samples_stay_small():
+    assert len(report(plan(identification(4, 10**7, 1e-3), Options(taps=4, step=2**-5)))) < 1e6
+
+
+def test_thousands_of_weights_stay_small():
+    options = Options(taps=5000, rule="nlms", step=0.5)
+    assert len(report(plan(identification(8, 6000, 1e-3), options))) < 1e6
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: plan(Signals.from_arrays(np.zeros(50), np.zeros(50)), Options(taps=2)),
+        lambda: plan(Signals.from_arrays([0.5, -0.25, 0.125]), Options(taps=2)),
+        lambda: example_plan("equalizer", rule="least-squares"),
+        lambda: example_plan("xor", units=(3,), input_format="bipolar"),
+    ],
+    ids=["silence", "three samples", "solved", "bipolar MADALINE"],
+)
+def test_odd_runs_get_a_report_too(make):
+    page = Page(report(make()))
+    assert page.tags.count("img") >= 6
+    assert not any("nan" in word.split() for word in page.words)
