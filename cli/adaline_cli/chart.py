@@ -43,8 +43,9 @@ def learning_curves(comparison: Comparison, width: int) -> Iterator[Text]:
             row = grid[row_of(curve[column])]
             row[column] = _BOTH if row[column] == _FLOAT else mark
 
-    key = [_FLOAT, " float  ", _FIXED, " fixed  ", _BOTH, " both  "]
-    yield Text.assemble(f"{'MSE':>9}  ", *key, *([] if least is None else [_OPTIMUM, " optimum"]))
+    key: list[str | tuple[str, str]] = [_FLOAT, " float  ", _FIXED, " fixed  ", _BOTH, " both  "]
+    key += [] if least is None else [_OPTIMUM, " optimum"]
+    yield Text.assemble(f"{'MSE':>9}  ", *key)
     for index, row in enumerate(grid):
         level = 10 ** (high - (high - low) * index / (_HEIGHT - 1))
         yield Text.assemble(f"{level:9.3g} |" if index % 4 == 0 else f"{'|':>11}", *row)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from adaline_cli.jobs.outcome import Outcome
     from adaline_cli.jobs.training import Trained
     from adaline_cli.jobs.verifying import Check
+    from adaline_hdl.fpga import Synthesis
 
 _MOST_WEIGHTS_SHOWN = 12
 
@@ -135,3 +136,9 @@ def show_trace(session: Session, trained: "Trained") -> None:
     print(*(printable(name).rjust(width) for name, width in zip(header, widths, strict=True)))
     for row in rows:
         print(*(f"{value:{width}.7g}" for value, width in zip(row, widths, strict=True)))
+
+
+def show_synthesis(session: Session, synthesis: "Synthesis") -> None:
+    session.table(*summary.synthesis_table(synthesis))
+    for remark in synthesis.remarks:
+        session.say(remark, "yellow")

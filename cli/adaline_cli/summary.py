@@ -68,10 +68,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _formats(q: Precision) -> list[str]:
-    return [str(getattr(q, name)) for name in _FORMATS]
-
-
 def scores_table(scores: Sequence[tuple[str, "Score"]]) -> Grid:
     shown = [name for name in _MEASURES if any(name in score.as_dict() for _, score in scores)]
     rows = [

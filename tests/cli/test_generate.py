@@ -57,7 +57,9 @@ def test_a_sample_rate_picks_the_architecture(adaline):
     slow = adaline("generate --taps 64 --sample-rate 48k --device ice40-up5k --json").json
     assert (slow["arch"], slow["lanes"]) == ("folded", 1)
     assert "folded" in slow["notes"][0]
-    assert adaline("generate --taps 16 --sample-rate 100M --json").json["arch"] == "lookahead"
+    fast = adaline("generate --taps 16 --sample-rate 50M --json").json
+    assert (fast["arch"], fast["rule"]) == ("lookahead", "lms")
+    adaline("generate --taps 16 --sample-rate 50M --rule nlms", status=2)
 
 
 def test_doctor_names_what_is_missing(adaline, monkeypatch):

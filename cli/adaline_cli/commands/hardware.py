@@ -106,15 +106,12 @@ def synth(
     samples: Annotated[int | None, typer.Option(metavar="N", min=1, help="For --check.")] = None,
 ) -> None:
     """Measure a core's clock rate and size on an FPGA, with Yosys and nextpnr."""
-    from adaline_cli import summary
     from adaline_cli.jobs import synthesising
 
     synthesis, verdict = synthesising.synth(
         folder, device, seed, route=route, check=check, samples=samples, observer=session
     )
-    session.table(*summary.synthesis_table(synthesis))
-    for remark in synthesis.remarks:
-        session.say(remark, "yellow")
+    display.show_synthesis(session, synthesis)
     session.answer(synthesis.as_dict() | ({"rtl": verdict.as_dict()} if verdict else {}))
     if verdict:
         session.say(f"Netlist: {verdict.require()}.", "bold green")

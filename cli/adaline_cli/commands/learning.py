@@ -35,6 +35,7 @@ def run(
     training: TrainingFlags,
     delivery: DeliveryFlags,
     simulation: SimulationFlags,
+    synth: Annotated[bool, switch("Place and route it for --device too.", "--synth")] = False,
     report: Report = True,
     force: Force = False,
 ) -> None:
@@ -55,6 +56,7 @@ def run(
         options,
         Delivery(**delivery),
         Simulation(**simulation),
+        synth=synth,
         report=report,
         force=force,
         command=session.command_line,
@@ -62,6 +64,8 @@ def run(
     )
     session.say(summary.describe_core(outcome.comparison.fixed.design))
     display.show_files(session, outcome.files)
+    if outcome.synthesis:
+        display.show_synthesis(session, outcome.synthesis)
     display.show_curves(session, outcome.comparison)
     display.show_outcome(session, outcome)
     session.answer(outcome.as_dict())

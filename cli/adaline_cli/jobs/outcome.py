@@ -8,13 +8,14 @@ from adaline.analysis.finding import Finding
 from adaline.analysis.sweep import Sweep
 from adaline.analysis.theory import theory
 from adaline.comparison import Comparison
-from adaline.errors import CheckError
+from adaline.errors import AdalineError, CheckError
 from adaline_cli.jobs.training import choices
 from adaline_cli.observer import SILENT, Observer
 
 if TYPE_CHECKING:
     from adaline.analysis.optimize import Optimized
     from adaline_cli.jobs.verifying import Check
+    from adaline_hdl.fpga import Synthesis
 
 REPORT_FILE = "report.html"
 
@@ -27,15 +28,19 @@ class Outcome:
     trained_check: "Check | None" = None  # of the trained core, on the built-in stimulus
     sweep: Sweep | None = None
     optimized: "Optimized | None" = None
+    synthesis: "Synthesis | None" = None
+    synthesis_error: AdalineError | None = None
     files: tuple[Path, ...] = ()
 
     def require(self) -> "Outcome":
-        """Raise CheckError if a core differs from the model, or fixed point diverged."""
+        """Raise if a core differs from the model, fixed point diverged or synthesis failed."""
         for check in filter(None, (self.check, self.trained_check)):
             check.verdict.require()
         for finding in self.findings:
             if finding.kind == "divergence":
                 raise CheckError(str(finding))
+        if self.synthesis_error:
+            raise self.synthesis_error
         return self
 
     def report(self, command: str = "", observer: Observer = SILENT) -> str:
@@ -52,6 +57,7 @@ class Outcome:
             sweep=self.sweep,
             optimized=self.optimized,
             rtl=worst.verdict if worst else None,
+            synthesis=self.synthesis,
             total_samples=worst.total if worst else None,
         )
 
@@ -66,6 +72,7 @@ class Outcome:
             **{name: check.as_dict() for name, check in checks.items() if check},
             **({"sweep": self.sweep.rows()} if self.sweep else {}),
             **(self.optimized.as_dict() if self.optimized else {}),
+            **({"synthesis": self.synthesis.as_dict()} if self.synthesis else {}),
             "theory": [fact._asdict() for fact in theory(comparison)],
             "choices": choices(comparison.plan),
             "epochs": comparison.fixed.epochs,

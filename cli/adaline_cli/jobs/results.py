@@ -43,7 +43,7 @@ def signal_sink(
             for write, block in zip(writers, blocks, strict=True):
                 write(block)
                 if task.wanted.subtype.startswith("PCM"):
-                    clipped += np.count_nonzero(np.abs(block) > 1)
+                    clipped += int(np.count_nonzero(np.abs(block) > 1))
 
         yield sink
     if clipped:

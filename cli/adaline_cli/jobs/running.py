@@ -4,12 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from adaline import files
+from adaline.data import Signals
 from adaline.design import Design
+from adaline.errors import AdalineError, InputError
 from adaline.formats import one_of
 from adaline.options import Options
 from adaline.planning import Plan, plan
 from adaline_cli.jobs.comparing import compared
-from adaline_cli.jobs.generating import Delivery
+from adaline_cli.jobs.generating import DEFAULT_DEVICE, Delivery
 from adaline_cli.jobs.outcome import REPORT_FILE, Outcome
 from adaline_cli.jobs.results import staged_names
 from adaline_cli.jobs.source import Source
@@ -31,6 +33,7 @@ def run(
     delivery: Delivery | None = None,
     simulation: Simulation | None = None,
     *,
+    synth: bool = False,
     report: bool = True,
     force: bool = False,
     command: str = "",
@@ -40,11 +43,15 @@ def run(
 
     `folder` gets the trained core, and its `untrained` folder the same core with the starting
     weights, which is the one that learns in the simulator. A mismatch is returned, not raised:
-    see `Outcome.require`. `command` is what the report gives for reproducing it.
+    see `Outcome.require`. `command` is what the report gives for reproducing it. `synth` adds the
+    trained core's size and clock rate on the delivery's device.
     """
     source, folder = Source.of(data), Path(folder)
     options, delivery = options or Options(), delivery or Delivery()
     simulation = _with_simulator(simulation or Simulation(), delivery.language)
+    if synth and delivery.language != "verilog":
+        raise InputError("Yosys reads no VHDL: leave --synth out")
+    device = delivery.device or DEFAULT_DEVICE
     name = options.name or Design().name
     check_name(name, taken=())
     core = [package.DESIGN_FILE, name + package.SUFFIXES[delivery.language]]
@@ -54,7 +61,7 @@ def run(
     files.check_replaceable(paths, force=force, inputs=source.files)
 
     with files.staged_folder(folder, force=force, inputs=source.files) as stage:
-        chosen, delivery = _planned(source, options, delivery, observer)
+        chosen, delivery = _planned(source, options, delivery, synth, observer)
         outcome = compared(chosen, stage, observer)
         start, trained = outcome.comparison.fixed.start, outcome.comparison.fixed.design
 
@@ -71,6 +78,8 @@ def run(
                 stage, trained, None, brief, force, observer, _TRAINED_CHECK_SECONDS
             ),
         )
+        if synth:
+            outcome = _with_synthesis(outcome, stage, device, observer)
         if report:
             _draw(outcome, stage, command, observer)
         names = staged_names(stage)
@@ -78,17 +87,30 @@ def run(
 
 
 def _planned(
-    source: Source, options: Options, delivery: Delivery, observer: Observer
+    source: Source, options: Options, delivery: Delivery, synth: bool, observer: Observer
 ) -> tuple[Plan, Delivery]:
     task, options = source.for_training(options, observer)
     progress = observer.begin("Choosing the step and formats")
     if delivery.device and not delivery.sample_rate:
-        delivery = replace(delivery, sample_rate=getattr(task, "rate", None))
+        rate = task.rate if isinstance(task, Signals) else None
+        delivery = Delivery(
+            delivery.language, rate, None if synth and not rate else delivery.device
+        )
     # The architecture depends on the formats, and the step can depend on the architecture.
     options = delivery.fitted(options, lambda trial: plan(task, trial).design, observer)
     chosen = plan(task, options, progress=progress)
     observer.planned(chosen)
     return chosen, delivery
+
+
+def _with_synthesis(outcome: Outcome, folder: Path, device: str, observer: Observer) -> Outcome:
+    """A core that can't be synthesised here is still verified, and worth keeping."""
+    from adaline_cli.jobs.synthesising import synth
+
+    try:
+        return replace(outcome, synthesis=synth(folder, device, observer=observer)[0])
+    except AdalineError as error:
+        return replace(outcome, synthesis_error=error)
 
 
 def _draw(outcome: Outcome, folder: Path, command: str, observer: Observer) -> None:

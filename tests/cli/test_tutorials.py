@@ -1,0 +1,35 @@
+"""The tutorials are followed from top to bottom, and say what really happens."""
+
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def follow(page, adaline):
+    """Each command's output, in order."""
+    outputs = []
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", (DOCS / page).read_text(), re.S):
+        if language == "python":
+            exec(block, {})
+        else:
+            outputs += [adaline(line.removeprefix("adaline")).out for line in block.splitlines()]
+    return outputs
+
+
+def test_the_engineers_tutorial(adaline):
+    run, _, generate, simulate = follow("tutorial-fpga.md", adaline)
+    assert "0 mismatches in 6,000 samples" in run
+    assert "canceller: folded" in generate
+    assert "0 mismatches in 1,000 samples" in simulate
+    assert Path("core/canceller.md").exists()
+
+
+def test_the_lecturers_tutorial_needs_no_simulator(adaline, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    *_, one, three, train, predict, _, run = follow("tutorial-teaching.md", adaline)
+    assert "can't learn this" in one
+    assert "100.00%" in three
+    assert "Took 'Pass' for the class 'pass'" in train
+    assert predict.split() == ["result", "pass", "fail"]
+    assert "(myhdl)" in run
