@@ -52,6 +52,9 @@ def vhdl(design: Design) -> str:
     files = _converted(circuit, design.name, myhdl.toVHDL, std_logic_ports=True)
     text = re.sub(r"pck_myhdl_\d+", f"{design.name}_support", files["package"] + files[".vhd"])
     text = re.sub(r"(?m)(?<=: process )\((.*)\)(?= is$)", _sorted_sensitivity, text)
+    # MyHDL converts an unused port into a signal that it never declares.
+    if "signal s_axis_tuser_num" not in text:
+        text = re.sub(r"(?m)^s_axis_tuser_num <= .*\n", "", text)
     return _with_header("--", header(design, timing), text)
 
 

@@ -7,9 +7,9 @@ from adaline.delay import update_delay
 from adaline.design import Design
 from adaline.formats import SIGN, Q, split_step
 from adaline.lookahead_form import corrected_format, form_of
-from adaline_hdl.blocks.arithmetic import is_sign
+from adaline_hdl.blocks.arithmetic import is_sign, rounded_format
 from adaline_hdl.blocks.sweep import rows_per_unit
-from adaline_hdl.blocks.update import change_format, gain_format
+from adaline_hdl.blocks.update import gain_format
 from adaline_hdl.devices import Device, Resources, device_named
 from adaline_hdl.netlist.circuit import BLOCK_RAM_DEPTH
 from adaline_hdl.ports import output_fields
@@ -103,7 +103,7 @@ def _results(bill: _Bill, design: Design) -> None:
 
 def _updates(bill: _Bill, design: Design, at_once: int, multiplying: int) -> None:
     q, gain, direction = design.fixed, gain_format(design), widths.direction_format(design)
-    change = change_format(design, gain * direction).bits
+    change = rounded_format(gain * direction, q.weight.fraction).bits
     gains = design.nets
     bill.multiply(multiplying, gain, direction)
     rounding = change + 4 if q.rounding != "truncate" else 0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from adaline.design import Design
 from adaline.formats import step_text
+from adaline.lookahead_form import form_of
 from adaline_hdl.cores.timing import Timing
 from adaline_hdl.ports import Field, input_fields, output_fields, ports
 
@@ -50,7 +51,9 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         learning += ", in batches that TLAST ends" if design.batched else ", online"
         if design.arch == "pipelined" and timing.update_delay:
             learning += f", each update delayed by {timing.update_delay} samples"
-    lanes = f", {_counted(design.lanes, 'lane')}" if design.arch == "folded" else ""
+    variant = f", {_counted(design.lanes, 'lane')}" if design.arch == "folded" else ""
+    if design.arch == "lookahead":
+        variant = f", {'two' if form_of(design).two_clock else 'one'}-clock form"
     pause = f", and {timing.tlast_clocks} more after a TLAST" if timing.tlast_clocks else ""
     held = "; results move on only with further samples or a TLAST" if timing.drains else ""
     decision = "+1 or -1" if design.outputs == 1 else "the index of the winning output"
@@ -60,7 +63,7 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         ("Weights", f"{q.weight}, of which the sum reads the top {q.coefficient.bits} bits"),
         ("Rounding", f"{q.rounding}; overflow: {q.overflow}"),
         ("Decision", decision),
-        ("Architecture", design.arch + lanes),
+        ("Architecture", design.arch + variant),
         ("Clocks per sample", f"{timing.clocks_per_sample}{pause}"),
         ("Latency", f"{timing.latency} clocks{held}"),
     ]

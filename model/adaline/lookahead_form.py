@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 _COUPLING_BITS = 18  # one DSP multiplier
 _LEAST_COUPLING_FRACTION = 12
 _MOST_TERMS = 32  # more than the longest filter's delay
+# The two-clock form cancels a pole at g_1, which has to stay well inside the unit circle.
+_TWO_CLOCK_COUPLING = 0.5
 _STALE_HEADROOM = 2  # stale weights can be further off than the error's format allows
 
 
@@ -27,12 +29,17 @@ def form_of(design: "Design") -> Form:
     largest = design.step * (design.signal_inputs * full_scale**2 + design.bias)
     integer = max(1, math.frexp(largest)[1] + 1)
     return Form(
-        # That form cancels a pole at g_1, which has to stay well inside the unit circle.
-        two_clock=largest <= 0.5,
+        two_clock=largest <= _TWO_CLOCK_COUPLING,
         largest_coupling=largest,
         coupling=Q(integer, max(_COUPLING_BITS - integer, _LEAST_COUPLING_FRACTION)),
         stale_error=Q(q.output.integer + _STALE_HEADROOM, q.output.fraction),
     )
+
+
+def largest_two_clock_step(design: "Design") -> float:
+    """The largest power-of-two step that gets the faster form."""
+    limit = design.step * _TWO_CLOCK_COUPLING / form_of(design).largest_coupling
+    return 2.0 ** math.floor(math.log2(limit))
 
 
 def corrected_format(design: "Design", terms: int) -> Q:

@@ -50,6 +50,29 @@ def without_low_bits(raised: Wire, dropped: int, rounding: str) -> Any:
     return raised >> dropped
 
 
+@inline
+def plus_rounded(base: Wire, value: Wire, rounding: str) -> Any:
+    """base + value, with the value rounded to the base's last place, in a single adder."""
+    fraction = base.format.fraction
+    dropped = value.format.fraction - fraction
+    offset = rounding_offset(value.format, fraction, rounding)
+    if value.format.fraction == fraction:
+        return base + value
+    elif 0 < offset < LARGE and dropped < value.format.bits:
+        # The offset fills the empty places below the base. For half-even it is one short, and
+        # the last bit kept is the carry in: a tie then moves up only from an odd word.
+        odd = variable(SIGN)
+        if rounding == "half-even":
+            odd[0] = value[dropped]
+        total = variable(base.format + value.format + base.format)
+        total[:] = (base << dropped) + (offset - (rounding == "half-even")) + value + odd
+        return total >> dropped
+    else:
+        part = variable(rounded_format(value.format, fraction))
+        part[:] = rounded(value, fraction, rounding)
+        return base + part
+
+
 def fits(value: Wire, target: Q) -> Any:
     """Whether the bits above the target's are all copies of its sign. This takes no comparator."""
     top = value >> (target.bits - 1)
@@ -69,9 +92,13 @@ def fitted(value: Wire, target: Q, overflow: str) -> Any:
         return target.max_word
 
 
+class ScaledSign(Q):
+    """A format whose words are only ever −1, 0 or +1, whatever they are worth."""
+
+
 def is_sign(format: Q) -> bool:
     """Whether words of this format are only ever −1, 0 or +1. A user's Q2.0 can be −2."""
-    return format is SIGN or format.bipolar
+    return format is SIGN or format.bipolar or isinstance(format, ScaledSign)
 
 
 @inline

@@ -7,7 +7,7 @@ from adaline.design import Design
 from adaline_hdl.blocks import update
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.sweep import Sweep
-from adaline_hdl.blocks.weighted_sum import coefficient, products
+from adaline_hdl.blocks.weighted_sum import coefficient, products, round_all
 from adaline_hdl.blocks.weights import starting_words
 from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, inline, variable
 
@@ -122,7 +122,7 @@ def _changes(sweep: Sweep, old_inputs: Words, pending: Pending) -> Words:
 
     directions = update.directions(pipe, design, old_inputs)
     exact = products(pipe, "exact_change", gain, directions, False, shared_by=design.lanes)
-    return update.changes(pipe, design, exact)
+    return round_all(pipe, "change", exact, design.fixed.weight.fraction, design.fixed.rounding)
 
 
 def _access_state(sweep: Sweep, host: Host | None, finish: Any) -> tuple[Any, Any]:

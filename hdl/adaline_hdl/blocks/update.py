@@ -6,9 +6,11 @@ from adaline import widths
 from adaline.design import Design
 from adaline.formats import SIGN, Q, split_step
 from adaline_hdl.blocks.arithmetic import (
+    ScaledSign,
     fits,
     fitted,
     is_sign,
+    plus_rounded,
     rounded,
     rounded_format,
     signum,
@@ -48,26 +50,16 @@ def step_times(design: Design, value: Wire, shrink: Any, boost: Any = 0, boosts:
             return wide
 
 
-def gain_exponent(design: Design) -> int:
-    """The power of two by which a gain's words are to be read, beyond what their format says."""
-    return -split_step(design.step)[1] if _gain_is_sign(design) else 0
-
-
-def _gain_is_sign(design: Design) -> bool:
-    """Such a gain keeps the format SIGN, so that no multiplier is spent on it."""
-    constant_power_of_two = split_step(design.step)[0] == 1 and not design.max_shrink
-    return is_sign(widths.teaching_format(design)) and constant_power_of_two
-
-
 def _boosts(design: Design) -> int:
     """How many times NLMS's normaliser can be halved from its largest."""
     return len(widths.normaliser_range(design)) - 1 if design.rule == "nlms" else 0
 
 
 def gain_format(design: Design) -> Q:
-    if _gain_is_sign(design):
-        return SIGN
-    plain = step_times_format(design, widths.teaching_format(design), _boosts(design))
+    teaching = widths.teaching_format(design)
+    plain = step_times_format(design, teaching, _boosts(design))
+    if is_sign(teaching) and plain.bits == teaching.bits:
+        return ScaledSign(plain.integer, plain.fraction)
     if design.rule != "nlms":
         return plain
     return scaled(plain, 2 * design.fixed.input.fraction - widths.normaliser_range(design)[-1])
@@ -112,38 +104,18 @@ def directions(pipe: Pipeline, design: Design, inputs: Words) -> Words:
     return input_signs
 
 
-def change_format(design: Design, exact: Q) -> Q:
-    """The format of a change once `rounded_change` has it."""
-    return rounded_format(scaled(exact, gain_exponent(design)), design.fixed.weight.fraction)
-
-
-@inline
-def rounded_change(design: Design, exact: Wire) -> Any:
-    """gain·direction, to the weight's last place."""
-    q = design.fixed
-    return rounded(exact.scaled(gain_exponent(design)), q.weight.fraction, q.rounding)
-
-
-def changes(pipe: Pipeline, design: Design, exact: Words) -> Words:
-    @pipe.stage("change", change_format(design, exact.format), exact.count, exact)
-    def results(i: Any, exact: Words) -> Any:
-        return rounded_change(design, exact[i])
-
-    return results
-
-
 @inline
 def updated(design: Design, weight: Wire, change: Wire, overflowed: Wire | None) -> Any:
+    """fit(weight + round(change)), less the leak."""
     q = design.fixed
-    # A leak only ever pulls toward zero, so it needs no further bit.
-    total = variable(q.weight + change.format)
+    total = variable(q.weight + rounded_format(change.format, q.weight.fraction))
+    total[:] = plus_rounded(weight, change, q.rounding)
     if design.leak:
+        # A leak only ever pulls toward zero, so it needs no further bit.
         share = weight.scaled(-split_step(design.leak)[1])
         leaked = variable(rounded_format(share.format, q.weight.fraction))
         leaked[:] = rounded(share, q.weight.fraction, q.rounding)
-        total[:] = weight + change - leaked
-    else:
-        total[:] = weight + change
+        total[:] = total - leaked
     if overflowed is not None and not fits(total, q.weight):
         overflowed[:] = True
     return fitted(total, q.weight, q.overflow)

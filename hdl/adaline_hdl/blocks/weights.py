@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from adaline.design import Design
+from adaline.formats import Q
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.update import updated
 from adaline_hdl.blocks.weighted_sum import coefficient
@@ -60,7 +61,7 @@ class WeightBank:
         adapts: Words,
         last: Words | None,
         change_of: Callable[..., Any],
-        change_format: Any,
+        change_format: Q,
         host: Host | None,
     ) -> None:
         """While `enable`, add `change_of(unit, i)` to the weights of each unit that adapts."""

@@ -12,7 +12,7 @@ from adaline_hdl.blocks.registers import Events, registers
 from adaline_hdl.blocks.weighted_sum import times_input, weighted_sum
 from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.timing import Timing
-from adaline_hdl.netlist import Circuit, Pipeline, all_of, inline, variable
+from adaline_hdl.netlist import Circuit, Pipeline, all_of
 
 
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
@@ -31,18 +31,14 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
             boost = normaliser(logic, design, power, sample.targets, sample.valid, design.bias)
         gains = update.gains(logic, design, outcome.errors, sample.shrink, boost)
         directions = update.directions(logic, design, sample.inputs)
-        exact_format = gains.format * directions.format
 
-        @inline
         def change_of(unit: Any, i: Any) -> Any:
-            exact = variable(exact_format)
-            exact[:] = times_input(gains[unit], directions, i, design.bias)
-            return update.rounded_change(design, exact)
+            return times_input(gains[unit], directions, i, design.bias)
 
         adapts = update.adapting_units(
             logic, design, outcome.nets, outcome.votes, sample.targets, sample.learns
         )
-        change_format = update.change_format(design, exact_format)
+        change_format = gains.format * directions.format
         bank.learn(sample.valid[0], adapts, sample.last, change_of, change_format, host)
         if host:
             learning = all_of(sample.valid[0], sample.learns[0])

@@ -11,7 +11,7 @@ from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.normaliser import input_power, normaliser
 from adaline_hdl.blocks.outcome import Outcome, outcome_of
 from adaline_hdl.blocks.registers import Events, registers
-from adaline_hdl.blocks.weighted_sum import adder_tree, coefficient, products
+from adaline_hdl.blocks.weighted_sum import adder_tree, coefficient, products, round_all
 from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.timing import Timing
 from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, all_of
@@ -89,12 +89,13 @@ class PipelinedCore:
         self, bank: WeightBank, learning: Words, errors: Words, boost: Words | None
     ) -> tuple[int, Words]:
         design, pipe, sample = self.design, self.pipe, self.sample
+        q = design.fixed
         copies = -(-design.fan_in // _SHARED_BY)
         gains = update.gains(pipe, design, errors, sample.shrink, boost, copies)
         assert gains.stage is not None
         directions = update.directions(pipe, design, self._inputs_at("late_line", gains.stage))
         exact = products(pipe, "exact_change", gains, directions, design.bias, _SHARED_BY)
-        changes = update.changes(pipe, design, exact)
+        changes = round_all(pipe, "change", exact, q.weight.fraction, q.rounding)
         last = self._while_valid("ending", sample.last) if design.batched else None
         stage, (changes, learning, last) = pipe.align(changes, learning, last)
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from adaline.design import Design
 from adaline.errors import InputError
-from adaline.lookahead_form import form_of
+from adaline.formats import step_text
+from adaline.lookahead_form import form_of, largest_two_clock_step
 from adaline_hdl.cost import estimate
 from adaline_hdl.devices import device_named
 from adaline_hdl.timing import timing
@@ -39,9 +40,14 @@ def choose_architecture(design: Design, sample_rate: float, device: str) -> tupl
                 "These are estimates, which `adaline synth` checks."
             )
     fastest = fitting[rates.index(max(rates))]
+    cure = _SMALLER
+    if fastest.arch == "lookahead" and not form_of(fastest).two_clock:
+        quicker = replace(fastest, step=largest_two_clock_step(fastest))
+        if _fits(quicker, device) and expected_rate(quicker, device) >= sample_rate:
+            cure = f"--step {step_text(quicker.step)} or less gets its faster form"
     raise InputError(
         f"no exact core on {device} should reach {sample_rate:,.0f} samples/s: "
-        f"{_options(fastest)} makes about {_rounded(max(rates))}; {_SMALLER}"
+        f"{_options(fastest)} makes about {_rounded(max(rates))}; {cure}"
     )
 
 

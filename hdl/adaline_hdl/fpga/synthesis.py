@@ -12,6 +12,7 @@ from typing import Any
 
 from adaline.design import Design
 from adaline.errors import CheckError, InputError
+from adaline_hdl.cost import estimate
 from adaline_hdl.devices import Device, Family, Resources, device_named
 from adaline_hdl.fpga.choice import what_would_fit
 from adaline_hdl.fpga.tools import ToolError, run_nextpnr, run_yosys, yosys_library
@@ -58,6 +59,11 @@ def synthesise(
     target = device_named(device)
     if verilog_path.suffix != ".v":
         raise InputError(f"Yosys reads Verilog, not {verilog_path.name}: generate it as Verilog")
+    if route and target.capacity:
+        # Yosys can take many minutes over a core that has no chance.
+        guess = estimate(design, device)
+        if Resources(*(count // 2 for count in guess)).beyond(target.capacity):
+            raise _too_large(design, device, "about " + " and ".join(guess.beyond(target.capacity)))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         progress("Synthesising")

@@ -101,6 +101,7 @@ class Circuit:
         source = self.source()
         # MyHDL reads each process back through `inspect`.
         linecache.cache[_SOURCE_NAME] = (len(source), None, source.splitlines(True), _SOURCE_NAME)
+        inspect.modulesbyfile[_SOURCE_NAME] = __name__  # or each look-up scans every module
         scope: dict[str, Any] = {"__name__": __name__, **self._tables}
         exec(compile(source, _SOURCE_NAME, "exec"), scope)
         self.signals = {

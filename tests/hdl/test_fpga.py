@@ -1,0 +1,159 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from adaline.design import Design
+from adaline.errors import CheckError, InputError
+from adaline.formats import Precision
+from adaline_hdl.convert import verilog
+from adaline_hdl.cost import estimate
+from adaline_hdl.fpga import synthesise
+from adaline_hdl.fpga.choice import choose_architecture
+from adaline_hdl.fpga.synthesis import _untimed_cells
+from adaline_hdl.fpga.tools import missing_extra, run_yosys
+from adaline_sim import simulate
+from adaline_sim.package import generate
+
+FILTER = Design(taps=16, bias=False, precision=Precision())
+SMALL = Precision("Q1.7", "Q2.14", "Q1.9", coefficient_bits=10)
+needs_tools = pytest.mark.skipif(bool(missing_extra()), reason="needs the [fpga] extra")
+needs_icarus = pytest.mark.skipif(not shutil.which("vvp"), reason="needs Icarus")
+
+
+def synthesised(design, folder, device="ecp5-25k", **options):
+    generate(design, folder)
+    return synthesise(folder / "adaline_core.v", design, device, **options)
+
+
+def netlist_verdict(folder, result, samples):
+    return simulate(folder, netlist=result.netlist, defines=result.defines, samples=samples)
+
+
+def coarse_cells(design, folder):
+    (folder / "core.v").write_text(verilog(design))
+    return run_yosys(folder, "read_verilog core.v; proc; opt; stat").rpartition("statistics")[2]
+
+
+@needs_tools
+@needs_icarus
+def test_a_folded_filter_is_small_and_its_routed_netlist_matches(tmp_path):
+    design = replace(FILTER, taps=64, arch="folded")
+    result = synthesised(design, tmp_path, netlist_folder=tmp_path)
+    assert result.luts <= 500
+    assert result.multipliers == 2
+    assert result.samples_per_second == pytest.approx(result.fmax_mhz * 1e6 / 77, rel=1e-3)
+    assert " ns" in result.critical_path
+    assert netlist_verdict(tmp_path, result, 60).require().samples > 30
+
+
+@needs_tools
+@needs_icarus
+def test_ice40_dsp_blocks_get_no_clock_rate_and_keep_their_multipliers(tmp_path):
+    design = replace(FILTER, taps=8, arch="folded", precision=SMALL)
+    result = synthesised(design, tmp_path, "ice40-up5k", netlist_folder=tmp_path)
+    assert (result.multipliers, result.fmax_mhz, result.samples_per_second) == (2, None, None)
+    assert "doesn't time" in result.remarks[0]
+    assert netlist_verdict(tmp_path, result, 100).require().samples > 50
+
+
+def test_an_ecp5_multiplier_with_its_registers_on_is_untimed():
+    def cell(clock):
+        return {"type": "MULT18X18D", "parameters": {"REG_OUTPUT_CLK": clock}}
+
+    assert _untimed_cells([cell("CLK0")])
+    assert not _untimed_cells([cell("NONE")])
+
+
+@needs_tools
+def test_xilinx_is_counted_only(tmp_path):
+    result = synthesised(replace(FILTER, arch="folded"), tmp_path, "xilinx-7")
+    assert (result.multipliers, result.fmax_mhz) == (2, None)
+    assert 100 < result.luts < 1000
+
+
+@needs_tools
+def test_a_core_that_does_not_fit_is_told_what_would(tmp_path):
+    design = replace(FILTER, taps=5, arch="pipelined", precision=SMALL)
+    with pytest.raises(CheckError, match=r"needing 10 multipliers of 8: --arch folded --lanes 3 "):
+        synthesised(design, tmp_path, "ice40-up5k")
+
+
+def test_a_core_with_no_chance_is_refused_before_synthesis(tmp_path):
+    with pytest.raises(CheckError, match=r"about 512 multipliers of 156: --arch folded --lanes"):
+        synthesise(tmp_path / "never-read.v", replace(FILTER, taps=256), "ecp5-85k")
+
+
+@needs_tools
+def test_a_broken_file_gets_one_line(tmp_path):
+    (tmp_path / "core.v").write_text("module adaline_core (")
+    with pytest.raises(InputError, match=r"^yosys stopped \(.*ERROR.*\): fix the core"):
+        synthesise(tmp_path / "core.v", FILTER, "ecp5-25k")
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    ("design", "multiplies"),
+    [
+        (Design(inputs=64, precision=Precision("bipolar", "Q3.13", "Q3.8")), False),
+        (Design(inputs=3, precision=Precision("Q2.0", "Q3.13", "Q3.8")), True),
+        (replace(FILTER, taps=3, arch="lookahead", registers=True), True),
+        (Design(inputs=2, rule="madaline-1", units=(3,), arch="folded", precision=SMALL), True),
+    ],
+)
+def test_no_latch_anywhere_and_no_multiplier_for_bipolar_inputs(design, multiplies, tmp_path):
+    cells = coarse_cells(design, tmp_path)
+    assert "dff" in cells
+    assert "latch" not in cells
+    assert ("$mul" in cells) == multiplies
+
+
+@needs_tools
+def test_a_frozen_core_keeps_no_weight_in_a_register(tmp_path):
+    design = replace(FILTER, taps=3, precision=SMALL, weights=((0.3, -0.7, 0.11),))
+    learning, frozen = (
+        synthesised(replace(design, frozen=frozen), tmp_path, route=False)
+        for frozen in (False, True)
+    )
+    assert learning.flip_flops - frozen.flip_flops >= 3 * SMALL.weight.bits
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    "design",
+    [
+        replace(FILTER, taps=4, precision=SMALL),
+        replace(FILTER, taps=6, arch="pipelined", step=0.05),
+        replace(FILTER, taps=128, arch="folded", lanes=2, rule="nlms", step=0.5),
+    ],
+    ids=lambda design: design.arch,
+)
+def test_the_estimate_is_near_what_yosys_makes(design, tmp_path):
+    real, guess = synthesised(design, tmp_path, route=False), estimate(design)
+    assert guess.luts == pytest.approx(real.luts, rel=0.3)
+    assert guess.flip_flops == pytest.approx(real.flip_flops, rel=0.3)
+    assert guess.multipliers == pytest.approx(real.multipliers, abs=1)
+    assert guess.block_rams == real.block_rams
+
+
+@pytest.mark.parametrize(
+    ("rate", "arch", "lanes"),
+    [(48e3, "folded", 1), (5e6, "folded", 2), (20e6, "direct", 1), (100e6, "lookahead", 1)],
+)
+def test_the_smallest_exact_architecture_that_keeps_up_is_chosen(rate, arch, lanes):
+    chosen, reason = choose_architecture(FILTER, rate, "ecp5-85k")
+    assert (chosen.arch, chosen.lanes) == (arch, lanes)
+    assert reason.startswith(f"--arch {arch}")
+
+
+def test_a_step_too_large_for_the_fast_form_is_named():
+    with pytest.raises(InputError, match=r"--step 2\^-5 or less gets its faster form"):
+        choose_architecture(replace(FILTER, step=2**-3), 100e6, "ecp5-85k")
+
+
+def test_delayed_learning_is_never_chosen_but_exact_batches_are():
+    vector = Design(inputs=16, precision=Precision())
+    with pytest.raises(InputError, match="no exact core on ecp5-85k should reach 100,000,000"):
+        choose_architecture(vector, 100e6, "ecp5-85k")
+    batches = replace(vector, update="batch")
+    assert choose_architecture(batches, 100e6, "ecp5-85k")[0].arch == "pipelined"
