@@ -167,7 +167,7 @@ def rules():
             }
             jobs["lms, leaky"] = ours(x, d, taps, leak=2**-16, precision=precision)
             jobs["lms, delayed"] = ours(x, d, taps, arch="pipelined", precision=precision)
-            short = 1_600_000 // max(taps, 16)
+            short = 8_000_000 // max(taps, 16)
             rows, wanted = delay_line_rows(x[:short], taps), d[:short]
             jobs["lms, vector input"] = ours(rows, wanted, 1, channels=taps, precision=precision)
             regressor = AdalineRegressor(

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba import types
 from numba.cpython.unsafe.numbers import leading_zeros
 
@@ -102,7 +103,8 @@ def doubled(value: Number, places: int) -> Number:
     return value << places if places >= 0 else value >> -places
 
 
-@in_float(lambda value: math.copysign(1.0 if value else 0.0, value))
+# Choosing 1.0 or 0.0 instead compiles to a masked load, which at some addresses stalls AMD's Zen 5.
+@in_float(lambda value: math.copysign(np.ceil(min(abs(value), 1.0)), value))
 def sgn(value: Number) -> Number:
     return min(max(value, -1), 1)
 

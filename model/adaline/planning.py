@@ -229,8 +229,9 @@ class _Planner:
             course.input_peak, course.target_peak, peaks, options, isinstance(course, TableCourse)
         )
         self.choose("input_format", wanted.input, f"inputs reach {course.input_peak:.3g}")
-        self.choose("weight_format", wanted.weight, f"weights reach {peaks.weight:.3g} in float")
-        reach = max(peaks.net, peaks.error, course.target_peak)
+        seen = training.peaks
+        self.choose("weight_format", wanted.weight, f"weights reach {seen.weight:.3g} in float")
+        reach = max(seen.net, seen.error, course.target_peak)
         self.choose("output_format", wanted.output, f"targets, nets and errors reach {reach:.3g}")
         return replace(
             float_plan, design=replace(design, precision=wanted), float_training=training
