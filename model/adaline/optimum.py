@@ -80,7 +80,7 @@ def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares
         inputs = np.column_stack((inputs, np.ones(rows)))
     R, P = inputs.T @ inputs / rows, targets.T @ inputs / rows
     if rows < len(R):
-        weights = np.linalg.lstsq(inputs, targets)[0].T
+        weights = np.asarray(np.linalg.lstsq(inputs, targets)[0].T, float)
     else:
         weights = _conditioned_solution(inputs, targets, R, bias)
     least_mse = float(np.mean((targets - inputs @ weights.T) ** 2))
@@ -110,7 +110,7 @@ def _solve(R: Matrix, P: Matrix) -> tuple[Matrix, Matrix]:
     """The least weights with R·w = P, and as columns, the directions that change no net."""
     with contextlib.suppress(np.linalg.LinAlgError):  # the usual case, at a tenth of the cost
         if np.diag(np.linalg.cholesky(R)).min() ** 2 > 1e-7 * np.diag(R).max():
-            return np.linalg.solve(R, P.T).T, R[:, :0]
+            return np.asarray(np.linalg.solve(R, P.T).T, float), R[:, :0]
     values, vectors = np.linalg.eigh(R)
     excited = _excited(values)
     return P @ vectors[:, excited] / values[excited] @ vectors[:, excited].T, vectors[:, ~excited]

@@ -205,8 +205,9 @@ class _Planner:
             if design.learns_from_signs:
                 reason = "small beside the inputs' power"
             elif _worth_trying(design):
-                if design.taps and design.arch == "pipelined":
-                    step *= 2  # this bound allows for the worst signal already
+                cautious = design.rule == "lms" or design.arch == "pipelined"
+                if design.taps and cautious and not design.batched:
+                    step *= 2  # these bounds allow for the loudest stretch already
                 step = best_step(replace(design, step=step), course)
                 reason = "the best of the stable steps, tried on the data"
         return replace(design, step=self.choose("step", step, reason, step_text))

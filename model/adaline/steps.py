@@ -47,7 +47,7 @@ def safe_step(design: Design, levels: Levels) -> float:
     step = 1 / _gain(design, levels.power, levels)
     if design.rule == "madaline-1":
         step = min(step, 2**-3)
-    elif design.rule != "lms" or not design.taps:
+    else:
         step = min(step / 2, 2 / _gain(design, levels.peak_power, levels))
     if _lags(design):
         step = min(step, _lag_limit(design, levels) / 2)

@@ -297,6 +297,7 @@ def test_blank_designs():
     design = blank_design(Options(taps=16, step=2**-5, weight_format="Q2.22"))
     assert (design.rule, design.bias, design.precision) == ("lms", False, Precision(weight="Q2.22"))
     assert blank_design(Options(taps=16)).rule == "nlms"
+    assert blank_design(Options(taps=16, arch="lookahead")).step == 2**-5
     assert blank_design(Options(inputs=15)).step == 2**-5
     with pytest.raises(InputError, match="--taps or --inputs"):
         blank_design(Options())
