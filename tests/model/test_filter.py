@@ -95,7 +95,8 @@ def test_divergence_stops_and_names_the_bound(samples):
     with pytest.raises(DivergenceError, match="stable bound on this data is 2e-06") as raised:
         AdaptiveFilter(1, step=0.01).process(x, x)
     adaptive = AdaptiveFilter(1, step=raised.value.safe_step)
-    assert abs(adaptive.process(x, x)[1][-1]) < 10
+    adaptive.process(np.resize(x, 50), np.resize(x, 50))
+    assert adaptive.weights == pytest.approx([1])
 
 
 def test_small_updates_stall_until_the_weights_have_the_bits():

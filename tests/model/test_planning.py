@@ -177,7 +177,7 @@ def test_speech_echo_agrees_with_plain_nlms_and_lms(speech):
     assert nlms.fixed.score.reduction_db == pytest.approx(38.4, abs=0.2)
     lms = compared(speech, taps=128, step=2**-3)
     assert lms.float.score.reduction_db == pytest.approx(39.2, abs=0.05)
-    with pytest.raises(DivergenceError, match=r"use step 2\^-3"):
+    with pytest.raises(DivergenceError, match=r"0\.2649, so use step 2\^-4"):
         plan(speech, Options(taps=128, step=2**-1))
 
 
