@@ -24,7 +24,7 @@ class Resources(NamedTuple):
 class Family(NamedTuple):
     name: str
     synthesis: str  # Yosys commands, for the module `{top}`
-    cell_models: str  # the folder in Yosys's library
+    model_files: tuple[str, ...]  # in Yosys's library
     defines: tuple[str, ...]  # that Icarus needs for those models
     cells: dict[str, Resources]  # what each kind of cell takes, by a pattern for its name
     multiplier: tuple[int, int]  # operand bits of one DSP block
@@ -45,7 +45,7 @@ _MULTIPLIER, _BLOCK_RAM = Resources(0, 0, 1, 0), Resources(0, 0, 0, 1)
 ECP5 = Family(
     "ecp5",
     "synth_ecp5 -top {top}",
-    "ecp5",
+    ("common_sim.vh", "ccu2c_sim.vh"),
     ("NO_INCLUDES",),
     {
         "LUT4": _LUT,
@@ -62,7 +62,7 @@ ECP5 = Family(
 ICE40 = Family(
     "ice40",
     "synth_ice40 -top {top}",
-    "ice40",
+    ("cells_sim.v",),
     ("NO_ICE40_DEFAULT_ASSIGNMENTS",),
     {"SB_LUT4": _LUT, "SB_DFF.*": _FLIP_FLOP, "SB_MAC16": _MULTIPLIER, "SB_RAM40_4K.*": _BLOCK_RAM},
     multiplier=(16, 16),
@@ -80,7 +80,7 @@ ICE40_WITH_DSP = ICE40._replace(
 XILINX_7 = Family(
     "xilinx",
     "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top {top}",
-    "xilinx",
+    ("cells_sim.v",),
     (),
     {
         "LUT[1-6]|INV|SRLC?(16|32)E": _LUT,

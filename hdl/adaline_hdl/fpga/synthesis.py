@@ -14,8 +14,9 @@ from adaline.design import Design
 from adaline.errors import CheckError, InputError
 from adaline_hdl.cost import estimate
 from adaline_hdl.devices import Device, Family, Resources, device_named
+from adaline_hdl.fpga.cell_models import cell_models
 from adaline_hdl.fpga.choice import what_would_fit
-from adaline_hdl.fpga.tools import ToolError, run_nextpnr, run_yosys, yosys_library
+from adaline_hdl.fpga.tools import ToolError, run_nextpnr, run_yosys
 from adaline_hdl.ports import ports
 from adaline_hdl.timing import timing
 
@@ -71,8 +72,10 @@ def synthesise(
         used = _count(cells, target.family)
         result = Synthesis(device, *used)
         if netlist_folder:
-            netlist = _keep_netlist(folder, netlist_folder, target.family)
-            result = replace(result, netlist=netlist, defines=target.family.defines)
+            models = netlist_folder / "cell_models.v"
+            models.write_text(cell_models(target.family, {cell["type"] for cell in cells}))
+            netlist = Path(shutil.copy(folder / "netlist.v", netlist_folder))
+            result = replace(result, netlist=(netlist, models))
         if not route:
             return result
         if target.capacity is None:
@@ -136,11 +139,6 @@ def _count(cells: list[dict[str, Any]], family: Family) -> Resources:
             if re.fullmatch(pattern, kind):
                 totals = [total + count * each for total, each in zip(totals, takes, strict=True)]
     return Resources(*totals)
-
-
-def _keep_netlist(folder: Path, destination: Path, family: Family) -> tuple[Path, ...]:
-    netlist = Path(shutil.copy(folder / "netlist.v", destination))
-    return netlist, yosys_library() / family.cell_models / "cells_sim.v"
 
 
 def _place_and_route(folder: Path, design: Design, name: str, device: Device, seed: int) -> Any:
