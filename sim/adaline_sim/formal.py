@@ -1,10 +1,12 @@
 """Proofs about Verilog, by Yosys and the model checker in its ABC."""
 
+import re
 import tempfile
 from pathlib import Path
 
 from adaline_hdl.fpga.tools import run_yosys
 
+_ALWAYS_LOW = re.compile(rb"aig \d+ \d+ 0 1 0\n0\n")  # no register, no gate, one output: 0
 _OUTCOMES = {"snl_UNSAT": True, "snl_SAT": False}
 
 
@@ -32,14 +34,18 @@ def never_wrong(verilog: str, top: str, from_zero: bool = False, seconds: int = 
         "simplemap",
         "abc -script proof.abc",
     ]
-    # -i and -j leave out interpolation and BDDs, which have no time limit.
-    checker = f"read_aiger proof.aig; dprove -i -j -T {seconds}; write_status outcome"
+    # Registers that induction shows to be equal are merged first, which often settles it.
+    checker = f"read_aiger proof.aig; scorr; dc2; scorr -F 2; write_aiger merged.aig; addflop; pdr -T {seconds}"
     with tempfile.TemporaryDirectory(prefix="adaline-") as name:
         folder = Path(name)
         (folder / "proof.v").write_text(verilog)
         (folder / "gate.v").write_text(
             "module gate (input a, b, output y); assign y = a & b; endmodule"
         )
-        (folder / "proof.abc").write_text(f"strash; &get -n; {checker}; &put; map\n")
+        (folder / "proof.abc").write_text(
+            f"strash; &get -n; {checker}; write_status outcome; &put; map\n"
+        )
         run_yosys(folder, "; ".join(script))
+        if _ALWAYS_LOW.match((folder / "merged.aig").read_bytes()):
+            return True
         return _OUTCOMES.get((folder / "outcome").read_text().split()[0])

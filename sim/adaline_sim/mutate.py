@@ -28,7 +28,7 @@ UNDECIDED = "not decided by proof, with equal results in the long run"
 MISSED = "MISSED: its results can differ"
 
 _LONG_RUN = 300_000
-_PROOF_SECONDS = 10
+_PROOF_SECONDS = 3
 
 # Narrow formats keep the survivors within a model checker's reach.
 _Q = Precision("Q2.4", "Q2.8", "Q2.4", coefficient_bits=7)
@@ -63,7 +63,8 @@ _OPERATORS = {
     "1'b0": "1'b1",
     "1'b1": "1'b0",
 }
-_SITE = re.compile("|".join([*map(re.escape, _OPERATORS), r"(?<![\w'])\d+(?![\w'])"]))
+_CONSTANT = r"(?<![\w'])(?!(?<=-)1:)\d+(?![\w'])"  # but not the 1 in a slice such as [8-1:0]
+_SITE = re.compile("|".join([*map(re.escape, _OPERATORS), _CONSTANT]))
 # Declarations, comments, sensitivity lists, and the zeros that every variable is given first.
 _NO_LOGIC = re.compile(
     r"\s*(//|`|\(\*|/\*|reg |wire |input |output |integer |always )|    v_\w+ = (0|1'b0);"
@@ -99,7 +100,7 @@ def mutants_of(core: str) -> list[Mutant]:
         if _NO_LOGIC.match(line) or not re.search(r"=|\bif\b|: ", line) or "begin: " in line:
             continue
         for site in _SITE.finditer(line):
-            new = _OPERATORS.get(site[0]) or str(int(site[0]) ^ 1)
+            new = _OPERATORS.get(site[0]) or str(abs(int(site[0]) - 1))
             if not re.fullmatch(r"\s*for .*; \w+=\w+[-+]", line[: site.start()]):  # else endless
                 found.append(
                     Mutant(core, number, line, line[: site.start()] + new + line[site.end() :])

@@ -53,7 +53,7 @@ def simulate(
     back-pressure to a stream. `netlist` names Verilog files to run in the core's place, with the
     macros in `defines`. `force` lets `waves` replace a foreign file.
 
-    A mismatch is reported in the verdict, not raised.
+    A mismatch ends the run soon after, and is reported in the verdict, not raised.
     """
     directory = Path(directory)
     design = design_file.load(directory / DESIGN_FILE)
@@ -131,14 +131,15 @@ def _feed(
 ) -> bool:
     """Send pieces of about a tenth of a second, a few ahead. Return whether all were sent."""
     line_bytes = (input_fields(writer.design)[-1].end + output_fields(writer.design)[-1].end) // 8
-    deadline, size, pieces, late = math.inf, 4, 0, False
+    deadline, size, pieces, stopping = math.inf, 4, 0, False
     following: Burst | None = first
-    while following is not None and not bench.ended and not late:
+    while following is not None and not bench.ended and not stopping:
         began = time.monotonic()
-        late = began > deadline
+        # Once one result is wrong the weights part ways, and later mismatches say nothing new.
+        stopping = began > deadline or bench.mismatch is not None
         piece, following = following.split(size)
         following = following or next(bursts, None)
-        bench.send(writer.encode(piece, final=late or following is None, report=True))
+        bench.send(writer.encode(piece, final=stopping or following is None, report=True))
         pieces += 1
         bench.wait_for_report(pieces - 1)
         if pieces == 2 and seconds is not None:  # the simulator has loaded by now
@@ -150,7 +151,7 @@ def _feed(
         if progress:
             progress(writer.samples)
     bench.wait_for_end()
-    return following is None or not late
+    return following is None
 
 
 def _verdict(

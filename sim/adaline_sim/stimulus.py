@@ -73,7 +73,7 @@ class _Author:
             if self.design.registers:
                 yield from self.with_a_host(share)
             # Resets that find the core in many states: full, stalled, about to drain.
-            for _ in range(max(aimed // 8, 1)):
+            for _ in range(max(share // 8, 1)):
                 count = int(self.random.integers(1, 2 * times.update_delay + 12))
                 yield self.burst(self.drawn(min(count, 2 * share), self.uniform), reset=True)
             yield self.burst(self.learnable(share), reset=True)

@@ -38,6 +38,8 @@ def install_command(simulator: str) -> str:
 
 
 def require(simulator: str) -> None:
+    if os.name != "posix":
+        raise InputError("simulation needs Linux or macOS: on Windows, use WSL")
     for program in _PROGRAMS[simulator]:
         if not shutil.which(program):
             raise InputError(

@@ -30,7 +30,7 @@ class Verdict:
     first_mismatch: Mismatch | None = None
     fault: str | None = None  # what ended the run early: a broken handshake, a hang
     weights_compared: bool = False
-    complete: bool = True  # False if the time ran out before the stimulus did
+    complete: bool = True  # False if the time ran out, or a failure came, before the last sample
     latency: int | None = None  # measured, like the next, if the run began at full rate
     clocks_per_sample: int | None = None
     seconds: float = 0.0  # the build apart
@@ -60,7 +60,7 @@ class Verdict:
         text += f" ({self.simulator})"
         if not self.passed:
             text += f"; the first is at {self.first_mismatch or self.fault}"
-        if not self.complete:
+        elif not self.complete:
             text += "; the time ran out before the rest"
         if not self.file_checked:
             text += "; the Verilog file itself went unchecked, which needs Icarus: "
