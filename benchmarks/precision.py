@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 
 from adaline.analysis.optimize import optimize
 from adaline.analysis.sweep import sweep
@@ -67,10 +68,16 @@ def truncation():
         print(f"{mode}: {error:.1f} dB with 18 weight bits; within 1 dB of float from {least}")
 
 
-def speed_up(name, planned):
-    grid = range(6, 25), (), ROUNDINGS
-    one, two = (seconds(lambda jobs=jobs: sweep(planned, *grid, jobs=jobs)) for jobs in (1, 2))
-    print(f"38-point sweep, {name}: {one:.2f} s on one core, {two:.2f} s on two, {one / two:.2f}×")
+def speed_up(name, planned, steps=()):
+    grid = range(6, 25), steps, ROUNDINGS
+
+    def run(jobs):
+        sweep(planned, *grid, jobs=jobs)
+        get_reusable_executor().shutdown()  # so that each run pays for starting its processes
+
+    one, two = (seconds(lambda jobs=jobs: run(jobs)) for jobs in (1, 2))
+    points = 19 * max(len(steps), 1) * len(ROUNDINGS)
+    print(f"{points} points, {name}: {one:.2f} s on one core, {two:.2f} s on two, {one / two:.2f}×")
 
 
 def fresh_data():
@@ -125,6 +132,7 @@ def main():
     speed_up("64 taps, 10⁶ samples", plan(identification(64, 10**6), Options(taps=64, step=2**-6)))
     speed_up("digits", plan(load("digits")))
     speed_up("breast-cancer", plan(load("breast-cancer")))
+    speed_up("breast-cancer", plan(load("breast-cancer")), np.geomspace(2**-14, 2**-8, 80))
     if arguments.recordings:
         far, mic = arguments.recordings
         tasks["the recordings"] = [far, "--desired", mic, "--taps", 128]

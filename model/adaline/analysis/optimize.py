@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
+from adaline.analysis.headroom import trimmed
 from adaline.analysis.judging import Bound, Judge, Loss
 from adaline.analysis.variants import FORMATS, format_of, with_bits
 from adaline.comparison import Comparison, compare
@@ -91,13 +92,13 @@ def optimize(
     given: Options | None = None,
     progress: Progress | None = None,
 ) -> Optimized:
-    """Only fraction bits go, so the plan's headroom stays. So do the formats set in `given`."""
+    """Ranges keep a quarter more than the largest value met. Formats set in `given` stay."""
     bound = Bound.of(plan, max_loss_db, max_accuracy_loss)
     search = Search(plan, cost, bound, given or Options())
     best = search.cheapest(progress)
-    chosen, baseline = search.candidate(best), search.candidate(search.planned)
     design = search.design(best)
     assert design is not None
+    chosen, baseline = search.candidate(design), search.candidate(plan.design)
     choices = tuple(choice for choice in plan.choices if not choice.name.endswith(" format"))
     comparison = compare(replace(plan, design=design, choices=choices))
     front = search.front(best)
@@ -111,19 +112,20 @@ class Search:
     def __init__(
         self, plan: Plan, cost: Callable[[Design], Cost], bound: Bound, given: Options
     ) -> None:
-        self.plan, self.cost, q = plan, cost, plan.design.fixed
+        self.plan, self.cost, q = plan, cost, trimmed(plan, given)
+        self._ranges = q
         self._designs: dict[Lengths, Design | None] = {}
-        self.planned = tuple(format_of(q, name).bits for name in FORMATS)
+        planned = tuple(format_of(q, name).bits for name in FORMATS)
         options = given.input_format, given.weight_format, given.coefficient_bits
         self.free = [option is None for option in (*options, given.output_format)]
         self.free[0] &= not q.input.bipolar
         self.shortest = tuple(
             max(format_of(q, name).integer, 2) if free else bits
-            for name, free, bits in zip(FORMATS, self.free, self.planned, strict=True)
+            for name, free, bits in zip(FORMATS, self.free, planned, strict=True)
         )
         losses = []
         for extra in _WIDENINGS:
-            self.widest = self.moved(self.planned, extra)
+            self.widest = self.moved(planned, extra)
             if design := self.design(self.widest):
                 self.judge = Judge(plan, bound, design.fixed)
                 losses.append(self.judge.whole.loss(design.fixed))
@@ -161,7 +163,7 @@ class Search:
         return self._designs[lengths]
 
     def precision(self, lengths: Lengths) -> Precision:
-        q = with_bits(self.plan.design.fixed, **dict(zip(FORMATS, lengths, strict=True)))
+        q = with_bits(self._ranges, **dict(zip(FORMATS, lengths, strict=True)))
         # Coefficient bits beyond the weight's own change nothing.
         return replace(q, coefficient_bits=q.coefficient.bits) if self.free[2] else q
 
@@ -170,17 +172,15 @@ class Search:
         each = zip(lengths, self.free, self.shortest, strict=True)
         return tuple(min(max(own + bits * free, least), MAX_BITS) for own, free, least in each)
 
-    def candidate(self, lengths: Lengths) -> Candidate:
-        design, judge = self.design(lengths), self.judge
-        assert design is not None
-        q, passes = design.fixed, self.passes(lengths)
-        loss = judge.worst_loss(q)
-        return Candidate(q, self.cost(design), *loss, passes and judge.bound.holds(loss))
+    def candidate(self, design: Design) -> Candidate:
+        loss = self.judge.worst_loss(design.fixed)
+        passes = self.judge.bound.holds(loss) and self.judge.passes(design.fixed)
+        return Candidate(design.fixed, self.cost(design), *loss, passes)
 
     def front(self, best: Lengths) -> tuple[Candidate, ...]:
         """Designs on both sides of the best, less those that a cheaper one beats."""
         around = {self.moved(best, bits) for bits in (-3, -2, -1, 0, 1, 2, 4)}
-        tried = [self.candidate(lengths) for lengths in sorted(around) if self.design(lengths)]
+        tried = [self.candidate(design) for design in map(self.design, sorted(around)) if design]
         measure = "loss_db" if self.judge.bound.db < float("inf") else "accuracy_loss"
         front: list[Candidate] = []
         for candidate in sorted(tried, key=lambda candidate: price(candidate.cost)):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from adaline.analysis.finding import Cure, Finding, count_text
+from adaline.analysis.headroom import integer_bits
 from adaline.analysis.retry import cured_design, first_cure, tallies
 from adaline.analysis.variants import settled_mse
 from adaline.comparison import Comparison
@@ -14,7 +15,6 @@ from adaline.passes import quantise
 from adaline.scoring import decibels
 from adaline.steps import UNBOUNDED_RULES
 
-HEADROOM = 1.25
 RUNAWAY_DB = 3.0  # over the error of not learning at all
 
 
@@ -104,7 +104,7 @@ def _clipped(comparison: Comparison) -> tuple[int, int]:
 
 def _wider(comparison: Comparison, option: str, q: Q, peak: float) -> list[Cure]:
     """Formats that hold the peak. Fraction bits only go where the word would be too long."""
-    least = max(math.frexp(HEADROOM * peak)[1] + 1, q.integer + 1)
+    least = max(integer_bits(peak), q.integer + 1)
     cures: list[Cure] = []
     for integer in least, least + 1, least + 3:
         trimmed = ({option: f"Q{integer}.{fraction}"} for fraction in range(q.fraction, -1, -1))

@@ -27,6 +27,8 @@ from adaline.scoring import Score, decibels
 VARIED = {name: (name,) for name in FORMATS} | {"data": ("input", "output"), "all": FORMATS}
 MAX_POINTS = 20_000
 MAX_JOBS = 1024
+PROCESSES_FROM_EPOCHS = 15_000  # their Python takes about twice as long as starting a process
+_SET_UP_EPOCHS = 4
 
 Scorer = Callable[[Sequence[Design]], Iterable[Score | None]]  # in the designs' order
 _Real = float
@@ -91,7 +93,7 @@ def sweep(
 ) -> Sweep:
     """Every combination; an empty list stands for the plan's own value.
 
-    `bits` is the length of the formats that `vary` names. The work goes to `jobs` threads, by
+    `bits` is the length of the formats that `vary` names. The work goes to `jobs` workers, by
     default one for each core, or to the Dask cluster at `scheduler`. The results are the same.
     """
     names, q = VARIED[one_of("the format to vary", vary, VARIED)], plan.design.fixed
@@ -147,11 +149,15 @@ def _scorer(plan: Plan, jobs: int | None, scheduler: str | None) -> AbstractCont
         return cluster_map(scheduler, score_of, plan)
     from joblib import Parallel, delayed
 
-    threads = -1 if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
+    workers = -1 if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
 
     def scores(designs: Sequence[Design]) -> Iterable[Score | None]:
-        # The kernels release the GIL, and a process would take longer to start than most sweeps.
-        pool = Parallel(threads, prefer="threads", return_as="generator")
+        # The kernels release the GIL, and most sweeps end before a process would have started.
+        # Only on small data does Python's share of many short epochs outweigh that.
+        epochs = len(designs) * (plan.design.recipe.epochs + _SET_UP_EPOCHS)
+        in_python = len(plan.course) <= plan.course.block and epochs > PROCESSES_FROM_EPOCHS
+        kind = "processes" if in_python else "threads"
+        pool = Parallel(workers, prefer=kind, return_as="generator", max_nbytes=None)
         return pool(delayed(score_of)(plan, design) for design in designs)
 
     return nullcontext(scores)

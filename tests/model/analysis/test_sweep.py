@@ -52,6 +52,12 @@ def test_threads_change_nothing(filter_plan, on_one_core):
     assert sweep(filter_plan, **GRID, jobs=2) == on_one_core
 
 
+def test_processes_change_nothing(monkeypatch):
+    monkeypatch.setattr("adaline.analysis.sweep.PROCESSES_FROM_EPOCHS", 0)
+    plan = example_plan("wine")
+    assert sweep(plan, range(6, 18), jobs=2) == sweep(plan, range(6, 18), jobs=1)
+
+
 def test_points_that_cannot_run_keep_their_rows():
     result = sweep(example_plan("iris"), [3, 12], [2**-5, 4], vary="data")
     rows = json.loads(result.text(".json"))
