@@ -89,7 +89,8 @@ def main(flags):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         # In a process of its own, or each command would inherit this one's peak memory.
-        code = f"import runpy; runpy.run_path({str(Path(__file__).resolve())!r})['write_data']({large})"
+        script = str(Path(__file__).resolve())
+        code = f"import runpy; runpy.run_path({script!r})['write_data']({large})"
         subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
         for number, line in enumerate(SMALL + LARGE * large + SYNTH * ("--synth" in flags)):
             cold = ""

@@ -48,3 +48,9 @@ def test_a_predictor_needs_only_its_own_signal(adaline):
     adaline("train tone.npy --taps 2")
     assert adaline("predict design.toml tone.npy -o out --json").json["reduction_db"] > 40
     assert np.load("out/error.npy").shape == (3000,)
+
+
+def test_values_beyond_the_input_format_are_reported(adaline, fruit):
+    adaline("train fruit.csv")
+    Path("new.csv").write_text("width,mass\n5,500\n5,500000\n")
+    assert "Clipped 1 of the values" in adaline("predict design.toml new.csv").err

@@ -19,6 +19,6 @@ def test_a_core_is_measured_and_its_netlist_checked(adaline):
 
 def test_vhdl_and_unknown_devices_are_refused(adaline):
     adaline("generate --inputs 1 --language vhdl")
-    assert "no VHDL" in adaline("synth out", status=2).err
+    assert "reads Verilog" in adaline("synth out", status=2).err
     adaline("generate --inputs 1")
     assert "ice40-up5k" in adaline("synth out --device abacus", status=2).err

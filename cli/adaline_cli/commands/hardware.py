@@ -106,6 +106,7 @@ def synth(
     samples: Annotated[int | None, typer.Option(metavar="N", min=1, help="For --check.")] = None,
 ) -> None:
     """Measure a core's clock rate and size on an FPGA, with Yosys and nextpnr."""
+    from adaline_cli import display
     from adaline_cli.jobs import synthesising
 
     synthesis, verdict = synthesising.synth(

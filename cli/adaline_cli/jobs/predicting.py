@@ -10,9 +10,11 @@ import numpy as np
 from adaline import files, prediction
 from adaline.data import Signals
 from adaline.data.queries import Query
+from adaline.data.signals import BLOCK
 from adaline.data.writing import write_csv
 from adaline.design import Design
 from adaline.errors import InputError
+from adaline.scaling import Reals, count_clipped, scaled_inputs
 from adaline.scoring import Score
 from adaline_cli.jobs.results import signal_names, signal_sink
 from adaline_cli.jobs.source import Source
@@ -51,8 +53,18 @@ def predict_rows(design: Design, data: Source | str | Path) -> Predictions:
     complete = query.complete
     if not complete.any():
         raise InputError("every row has a missing cell: there is nothing to predict from")
-    answers = iter(prediction.predict(design, query.inputs[complete]).tolist())
+    inputs = query.inputs if complete.all() else query.inputs[complete]
+    if design.precision and (clipped := _count_clipped(design, inputs)):
+        note = f"Clipped {clipped:,} of the values to the input format, {design.fixed.input}, "
+        note += "as the core would. Are they in the units that it was trained on?"
+        query = query._replace(notes=(*query.notes, note))
+    answers = iter(prediction.predict(design, inputs).tolist())
     return Predictions(design, query, [next(answers) if whole else None for whole in complete])
+
+
+def _count_clipped(design: Design, inputs: Reals) -> int:
+    blocks = np.array_split(inputs, inputs.size // BLOCK + 1)
+    return sum(count_clipped(design.fixed.input, scaled_inputs(design, rows)) for rows in blocks)
 
 
 def filter_recording(

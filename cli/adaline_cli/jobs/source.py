@@ -8,7 +8,7 @@ from pathlib import Path
 from adaline.data import Reading, Recording, Signals, Table, load
 from adaline.data.loading import find_example
 from adaline.data.queries import Query, query_of, read_query
-from adaline.data.signal_files import read_recording
+from adaline.data.signal_files import AUDIO, read_recording
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.options import Options
@@ -72,8 +72,8 @@ class Source:
 
     def query_for(self, design: Design) -> Query:
         """The rows of a table, with the columns that a design takes."""
-        if self.desired:
-            raise InputError("the design is no filter: leave --desired out")
+        if self.desired or Path(self.data).suffix.lower() in AUDIO:
+            raise InputError("the design is no filter: give it a table, not recordings")
         if find_example(self.data):
             task = self._load(False)
             if isinstance(task, Signals):

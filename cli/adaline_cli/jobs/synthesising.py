@@ -5,7 +5,6 @@ from pathlib import Path
 
 import adaline_sim
 from adaline import design_file
-from adaline.errors import InputError
 from adaline_cli.jobs.verifying import BUDGET_SECONDS
 from adaline_cli.observer import SILENT, Observer
 from adaline_hdl.fpga import Synthesis, synthesise
@@ -25,8 +24,6 @@ def synth(
     """Measure the Verilog as it stands. With `check`, run its netlist against the model too."""
     design = design_file.load(Path(folder, package.DESIGN_FILE))
     core = package.core_path(folder, design)
-    if core.suffix != package.SUFFIXES["verilog"]:
-        raise InputError(f"Yosys reads no VHDL: generate {folder} with --language verilog")
     if check:
         tools.require("icarus")
     with tempfile.TemporaryDirectory(prefix="adaline-") as scratch:

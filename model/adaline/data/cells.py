@@ -89,7 +89,7 @@ def is_value(cell: Cell) -> bool:
 
 
 def decimal_mark(cells: Iterable[Cell], separator: str) -> str:
-    """The mark that the cells bear out. `1,234` alone fits both, and isn't guessed at."""
+    """The mark that the cells bear out, if any. `1,234` alone fits both, and isn't guessed at."""
     votes = {".": 0, ",": 0}
     doubtful = []
     for cell in cells:
@@ -108,4 +108,4 @@ def decimal_mark(cells: Iterable[Cell], separator: str) -> str:
                 f"{cell.strip()!r} may hold decimals or thousands: "
                 "say which with --decimal point or --decimal comma"
             )
-    return usual if doubtful else "."
+    return usual if doubtful else ""

@@ -53,7 +53,7 @@ def find_separator(lines: list[str]) -> str:
 
 def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     """Tell titles, the header and a row of units from the data. `header` overrules the guess."""
-    used = [n for n, row in enumerate(rows) if _filled(row) and not is_remark(row[0])]
+    used = [n for n, row in enumerate(rows) if any(map(spell, row)) and not is_remark(row[0])]
     if not used:
         raise InputError("it is empty")
     body = [rows[n] for n in used[len(used) // 2 :]]

@@ -86,7 +86,7 @@ def _query(sheet: Sheet, design: Design, target: str | None, features: Sequence[
     else:
         columns, found = _by_name(sheet, design) or _by_position(sheet, design, goal)
     goal = goal or found
-    inputs = np.column_stack([column.numbers() for column in columns])
+    inputs = sheet.matrix(columns)
     truth = None
     if goal is not None and design.classes:
         truth = class_indices(goal, design.classes)

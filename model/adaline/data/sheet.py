@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.data.cells import Cell, fold, is_complex, measure, spell
+from adaline.data.cells import Cell, decimal_mark, fold, is_complex, measure, spell
 from adaline.errors import InputError
 
 LARGEST = 1e100  # squares and their sums must stay finite
@@ -31,7 +31,7 @@ class Column:
     name: str
     cells: NDArray[Any]  # float64, or objects where any cell is text; NaN is an empty cell
     rows: NDArray[np.int64]  # where each cell stands in the file, from 1
-    decimal: str = "."
+    decimal: str = ""  # empty if the first rows of the file had no mark to go by
     named: bool = True
 
     @cached_property
@@ -52,10 +52,11 @@ class Column:
             return self.cells, np.zeros(len(self.cells), bool), ""
         cells, codes = self.distinct
         sample = cells[:: len(cells) // _SAMPLED_WORDS + 1]
-        if sum(measure(cell, self.decimal) is None for cell in sample) > _SAMPLED_WORDS // 2:
+        decimal = self.decimal or decimal_mark(sample, "") or "."
+        if sum(measure(cell, decimal) is None for cell in sample) > _SAMPLED_WORDS // 2:
             found: list[tuple[float, str] | None] = [None] * len(cells)  # spares a million dates
         else:
-            found = [measure(cell, self.decimal) for cell in cells]
+            found = [measure(cell, decimal) for cell in cells]
         units: Counter[str] = Counter()
         for each, count in zip(found, np.bincount(codes).tolist(), strict=True):
             if each and not np.isnan(each[0]):
@@ -114,6 +115,12 @@ class Sheet:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def matrix(self, columns: Sequence[Column]) -> NDArray[np.float64]:
+        """The columns' numbers side by side, with a note on any units that were dropped."""
+        if units := [f"{column.name!r} in {column.unit}" for column in columns if column.unit]:
+            self.notes.append(f"Read {', '.join(units)}.")
+        return np.column_stack([column.numbers() for column in columns])
 
     def column(self, wanted: str) -> Column:
         return self.columns[find_name(self.names, wanted)]

@@ -142,8 +142,8 @@ def _text_sheet(file: TextIO, reading: Reading) -> Sheet:
             frame = pd.read_csv(
                 from_first_data(),
                 sep={" ": r"\s+", "": "\x1f"}.get(separator, separator),
-                decimal="." if separator == "," else decimal,
-                dtype=str if separator == decimal else None,
+                decimal="." if separator == "," else decimal or ".",
+                dtype=str if separator == decimal == "," else None,
                 names=range(max(map(len, body), default=0) + 1),  # room for a stray separator
                 na_values=cell.BLANKS,
                 keep_default_na=False,
@@ -162,7 +162,7 @@ def _text_sheet(file: TextIO, reading: Reading) -> Sheet:
     if void.any():
         suspects = compress(enumerate(from_first_data()), void)
         lost = [n for n, line in suspects if line.strip(f'{separator}" \t\n')]
-    columns = [_cells(frame.pop(name).to_numpy()) for name in list(frame)]
+    columns = [_cells(series.to_numpy()) for _, series in frame.items()]
     if layout.names and separator in (" ", "\t") and _has_row_names(body, len(layout.names)):
         layout.names.insert(0, "")
     widths = Counter(len(row) for row in body if row and not is_remark(row[0]))

@@ -130,8 +130,8 @@ def _columns(
             raise column.fault(gaps, "a gap in the signal: fill it in, or cut the signal there")
     if gap_count := int(np.count_nonzero(np.diff(columns[0].rows) > 1)):
         sheet.notes.append(f"Closed {gap_count:,} gaps of rows without a value.")
+    samples = sheet.matrix(columns)
     notes.extend(f"{path.name}: {note}" for note in sheet.notes)
-    samples = np.column_stack([column.numbers() for column in columns])
     rate = None
     if clocks and _SECONDS.fullmatch(fold(clocks[0].name)):
         rate = float(f"{(len(sheet) - 1) / np.ptp(clocks[0].numbers()):.5g}")

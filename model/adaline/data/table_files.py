@@ -53,7 +53,7 @@ def read_table(
         if reading is None or reading.header is None:
             _refuse_heading_as_class(sheet, targets, classes)
         columns = choose_inputs(sheet, goal, features)
-        inputs = np.column_stack([column.numbers() for column in columns])
+        inputs = sheet.matrix(columns)
 
         gaps = {column.name: column.missing for column in columns}
         gaps[goal.name] = int(np.isnan(targets).sum())
@@ -192,7 +192,7 @@ def class_indices(column: Column, classes: Sequence[Label]) -> NDArray[np.float6
     found = [
         np.nan
         if is_blank(cell)
-        else index.get(label_key(cell), index.get(number(cell, column.decimal), -1))
+        else index.get(label_key(cell), index.get(number(cell, column.decimal or "."), -1))
         for cell in cells
     ]
     return np.array(found, float)[codes]

@@ -200,6 +200,22 @@ def test_constant_columns_and_too_few_rows_are_noted(saved):
     assert "3 inputs and 2 rows" in table.notes[1]
 
 
+def test_a_decimal_mark_is_found_below_many_whole_numbers(saved):
+    whole = "x;y\n" + "1;0\n2;1\n" * 200
+    assert read_table(saved(whole + "1,25;1\n")).inputs[-1] == 1.25
+    with pytest.raises(InputError, match="--decimal"):
+        read_table(saved(whole + "1,250;1\n"))
+
+
+def test_the_widest_table_is_read_and_a_wider_one_refused(saved):
+    def wide(inputs):
+        return saved("1.5," * inputs + "a\n" + "2.5," * inputs + "b\n")
+
+    assert read_table(wide(4096)).inputs.shape == (2, 4096)
+    with pytest.raises(InputError, match="limit of 4,096"):
+        read_table(wide(4097))
+
+
 def test_a_word_far_down_a_long_file_is_found(saved):
     path = saved("x,y\n" + "1.5,0\n2.5,1\n" * 150_000 + "l.5,1\n")
     with pytest.raises(InputError, match=r"row 300,002 of 'x' holds 'l\.5'"):
