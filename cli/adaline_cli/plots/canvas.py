@@ -54,7 +54,7 @@ def line(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
 
 def level(axes: Axes, height: float, name: str) -> None:
     """A dashed line across the panel: what the others should reach, or stay under."""
-    axes.axhline(height, **dict(OPTIMUM, label=name))
+    axes.axhline(height, **OPTIMUM).set_label(name)
 
 
 def legend(figure: Figure, handles: list[Any] | None = None, columns: int = 4) -> None:

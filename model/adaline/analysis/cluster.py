@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from adaline.analysis.variants import window
-from adaline.course import SignalCourse
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.planning import Plan
 
 WAIT_SECONDS = 10
-SENT_VALUES = 1 << 24  # a longer recording stays a path, which the workers must share
 
 
 @contextmanager
@@ -23,9 +20,6 @@ def cluster_map(
         import distributed
     except ImportError:
         raise InputError("--scheduler needs Dask: install this package's extra [cluster]") from None
-    course = plan.course
-    if isinstance(course, SignalCourse) and len(course) * plan.design.inputs <= SENT_VALUES:
-        plan = window(plan, 0, len(course))
     try:
         client = distributed.Client(address, timeout=WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

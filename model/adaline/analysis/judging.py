@@ -105,7 +105,7 @@ class JudgedTrial(Trial):
         score, outputs, _ = self._signals(design)
         added, error = outputs - self._outputs, np.mean(self._errors**2) or np.inf
         excess = added * (added - 2 * self._errors) / error
-        self.noises[design.precision] = Noise(np.mean(added**2) / error, float(excess.var()))
+        self.noises[design.precision] = Noise(float(np.mean(added**2) / error), float(excess.var()))
         return score
 
     def _signals(self, design: Design) -> tuple[Score, Reals, Reals]:

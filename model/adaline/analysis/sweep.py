@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from adaline.analysis.variants import FORMATS, format_of, settled_mse, with_bits
+from adaline.analysis.variants import FORMATS, format_of, settled_mse, window, with_bits
+from adaline.course import SignalCourse
 from adaline.course.signals import Progress
 from adaline.data.writing import csv_text
 from adaline.design import Design
@@ -27,6 +28,7 @@ from adaline.scoring import Score, decibels
 VARIED = {name: (name,) for name in FORMATS} | {"data": ("input", "output"), "all": FORMATS}
 MAX_POINTS = 20_000
 MAX_JOBS = 1024
+HELD_VALUES = 1 << 23  # a longer recording is read anew for each point, by any worker
 PROCESSES_FROM_EPOCHS = 15_000  # their Python takes about twice as long as starting a process
 _SET_UP_EPOCHS = 4
 
@@ -143,6 +145,9 @@ def score_of(plan: Plan, design: Design) -> Score | None:
 
 
 def _scorer(plan: Plan, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Scorer]:
+    course = plan.course
+    if isinstance(course, SignalCourse) and len(course) * plan.design.inputs <= HELD_VALUES:
+        plan = window(plan, 0, len(course))
     if scheduler is not None:
         from adaline.analysis.cluster import cluster_map
 
