@@ -54,7 +54,7 @@ def predict_rows(design: Design, data: Source | str | Path) -> Predictions:
     if not complete.any():
         raise InputError("every row has a missing cell: there is nothing to predict from")
     inputs = query.inputs if complete.all() else query.inputs[complete]
-    if design.precision and (clipped := _count_clipped(design, inputs)):
+    if clipped := _count_clipped(design, inputs):
         note = f"Clipped {clipped:,} of the values to the input format, {design.fixed.input}, "
         note += "as the core would. Are they in the units that it was trained on?"
         query = query._replace(notes=(*query.notes, note))
@@ -64,7 +64,7 @@ def predict_rows(design: Design, data: Source | str | Path) -> Predictions:
 
 def _count_clipped(design: Design, inputs: Reals) -> int:
     blocks = np.array_split(inputs, inputs.size // BLOCK + 1)
-    return sum(count_clipped(design.fixed.input, scaled_inputs(design, rows)) for rows in blocks)
+    return sum(count_clipped(design, scaled_inputs(design, rows), np.empty(0)) for rows in blocks)
 
 
 def filter_recording(
