@@ -2,9 +2,11 @@
 
 import gc
 import io
+import math
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
@@ -16,6 +18,7 @@ from adaline_cli.flags import with_groups
 from adaline_cli.terminal import Session
 
 FAILED, BAD_INPUT = 1, 2
+_CLEAN_UP_SECONDS = 3  # in which a second Ctrl-C is ignored
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": learning.run,
@@ -68,15 +71,18 @@ class _Stopped(BaseException):
 
 
 def main() -> None:
-    def stop(number: int, _frame: Any) -> None:
-        for each in handled:  # a second Ctrl-C mustn't cut the clean-up short
-            signal.signal(each, lambda *_: None)
-        raise _Stopped(number)
+    last_stop = -math.inf
 
-    numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
-    handled = [n for n in numbers if n and signal.getsignal(n) != signal.SIG_IGN]
-    for number in handled:
-        signal.signal(number, stop)
+    def stop(number: int, _frame: Any) -> None:
+        nonlocal last_stop
+        if time.monotonic() - last_stop > _CLEAN_UP_SECONDS:
+            last_stop = time.monotonic()
+            raise _Stopped(number)
+
+    for name in "SIGINT", "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, stop)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
