@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adaline import files
 from adaline.design import Design
 from adaline.scaling import user_weights
 from adaline_cli import summary
@@ -27,6 +28,12 @@ def show_files(session: Session, paths: Sequence[Path]) -> None:
         folder = paths[0].parent
         names = (path.name if path.parent == folder else f"{path.parent.name}/" for path in paths)
         session.say(f"Wrote in {folder}: {', '.join(dict.fromkeys(names))}")
+
+
+def show_leftovers(session: Session, folder: Path, fresh: Sequence[Path]) -> None:
+    """Nothing is deleted, so an older core or report could pass for part of this one."""
+    if older := files.leftovers(folder, fresh):
+        session.note(f"Left from earlier commands, and not updated: {', '.join(older)}")
 
 
 def show_scores(session: Session, table: summary.Grid) -> None:

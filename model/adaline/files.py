@@ -113,6 +113,12 @@ def check_replaceable(
             raise InputError(f"{path} {cause}: write somewhere else, or replace it with --force")
 
 
+def leftovers(folder: PathLike, fresh: Iterable[Path]) -> list[str]:
+    """Files that were written in `folder` at some time, are still there, and aren't `fresh`."""
+    paths = {Path(folder, name) for name in _read_manifest(Path(folder))} - set(fresh)
+    return sorted(path.name for path in paths if path.exists())
+
+
 def _plan(
     stage: Path, folder: Path, force: bool, inputs: list[PathLike]
 ) -> list[tuple[Path, Path]]:

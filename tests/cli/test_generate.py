@@ -53,6 +53,13 @@ def test_a_hand_edited_design_is_built_in_place_and_left_as_it_is(adaline):
     assert path.read_text() == text
 
 
+def test_an_older_core_in_the_folder_is_kept_and_named(adaline):
+    assert "Left from" not in adaline("generate --taps 2").out
+    notes = adaline("generate --taps 3 --language vhdl --json").json["notes"]
+    assert notes[0].endswith("not updated: adaline_core.v, adaline_core_tb.v")
+    assert Path("out/adaline_core.v").exists()
+
+
 def test_a_sample_rate_picks_the_architecture(adaline):
     slow = adaline("generate --taps 64 --sample-rate 48k --device ice40-up5k --json").json
     assert (slow["arch"], slow["lanes"]) == ("folded", 1)

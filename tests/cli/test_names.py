@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from adaline import design_file
+from adaline_sim.tools import installed
 
 FEATURES = ('=1+1 "a" */ [/red]', "two\nlines \\ <script>alert(1)</script> $\\frac$ \x1b[2J")
 CLASSES = ("=cmd()", "b */ `define x\n-- ??/ '\"")
@@ -28,3 +29,7 @@ def test_hostile_names_survive_the_main_job(adaline):
         cells = [cell for row in csv.reader(io.StringIO(table)) for cell in row]
         assert not [cell for cell in cells if cell.startswith(("=", "@"))]
     assert cells == ["'@kind", *["'=cmd()"] * 4, *[CLASSES[1]] * 4]
+
+    adaline("generate out/design.toml --language vhdl -o vhdl")
+    if installed("ghdl"):
+        adaline("simulate vhdl --samples 50")

@@ -48,6 +48,7 @@ def generate(
     )
     session.say(summary.describe_core(made), "bold")
     display.show_files(session, paths)
+    display.show_leftovers(session, folder, paths)
     session.answer(summary.core_facts(made) | {"files": paths})
 
 

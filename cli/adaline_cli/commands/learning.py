@@ -64,6 +64,7 @@ def run(
     )
     session.say(summary.describe_core(outcome.comparison.fixed.design))
     display.show_files(session, outcome.files)
+    display.show_leftovers(session, folder, outcome.files)
     if outcome.synthesis:
         display.show_synthesis(session, outcome.synthesis)
     display.show_curves(session, outcome.comparison)
