@@ -27,7 +27,7 @@ def synthesised(design, folder, device="ecp5-25k", **options):
 
 
 def netlist_verdict(folder, result, samples):
-    return simulate(folder, netlist=result.netlist, defines=result.defines, samples=samples)
+    return simulate(folder, netlist=result.netlist, samples=samples)
 
 
 def coarse_cells(design, folder):

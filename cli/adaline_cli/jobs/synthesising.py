@@ -42,7 +42,6 @@ def synth(
         return synthesis, adaline_sim.simulate(
             folder,
             netlist=synthesis.netlist,
-            defines=synthesis.defines,
             samples=samples,
             seconds=None if samples else BUDGET_SECONDS,
         )

@@ -38,12 +38,9 @@ class Synthesis:
     critical_path: str | None = None
     remarks: tuple[str, ...] = ()
     netlist: tuple[Path, ...] = ()  # with its cell models
-    defines: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            key: value for key, value in vars(self).items() if key not in ("netlist", "defines")
-        }
+        return {key: value for key, value in vars(self).items() if key != "netlist"}
 
 
 def synthesise(
