@@ -35,16 +35,23 @@ def never_wrong(verilog: str, top: str, from_zero: bool = False, seconds: int = 
         "abc -script proof.abc",
     ]
     # Registers that induction shows to be equal are merged first, which often settles it.
-    checker = f"read_aiger proof.aig; scorr; dc2; scorr -F 2; write_aiger merged.aig; addflop; pdr -T {seconds}"
+    checker = [
+        "write_blif gate.blif",
+        "read_aiger proof.aig",
+        "scorr; dc2; scorr -F 2",
+        "write_aiger merged.aig",
+        "addflop",  # pdr refuses a circuit that has no register left
+        f"pdr -T {seconds}",
+        "write_status outcome",
+        "read_blif gate.blif; strash; map",
+    ]
     with tempfile.TemporaryDirectory(prefix="adaline-") as name:
         folder = Path(name)
         (folder / "proof.v").write_text(verilog)
         (folder / "gate.v").write_text(
             "module gate (input a, b, output y); assign y = a & b; endmodule"
         )
-        (folder / "proof.abc").write_text(
-            f"strash; &get -n; {checker}; write_status outcome; &put; map\n"
-        )
+        (folder / "proof.abc").write_text("\n".join(checker) + "\n")
         run_yosys(folder, "; ".join(script))
         if _ALWAYS_LOW.match((folder / "merged.aig").read_bytes()):
             return True

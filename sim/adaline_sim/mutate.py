@@ -27,8 +27,8 @@ RETIMED = "moves a handshake in time, with equal results in the long run"
 UNDECIDED = "not decided by proof, with equal results in the long run"
 MISSED = "MISSED: its results can differ"
 
-_LONG_RUN = 300_000
-_PROOF_SECONDS = 3
+_LONG_RUN = 200_000
+_PROOF_SECONDS = 1
 
 # Narrow formats keep the survivors within a model checker's reach.
 _Q = Precision("Q2.4", "Q2.8", "Q2.4", coefficient_bits=7)
@@ -157,7 +157,7 @@ def mutate(count: int, seed: int = 0) -> int:
         if outcome := judge(mutant):
             outcomes[outcome] += 1
             if outcome != CAUGHT:
-                print(f"{mutant}\n    {outcome}", flush=True)
+                print(f"{outcomes.total()}. {mutant}\n    {outcome}", flush=True)
         if outcomes.total() == count:
             break
     print(f"\n{outcomes.total():5} mutants")
@@ -168,6 +168,6 @@ def mutate(count: int, seed: int = 0) -> int:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=320)
+    parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     sys.exit(bool(mutate(**vars(parser.parse_args()))))

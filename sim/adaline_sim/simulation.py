@@ -43,15 +43,14 @@ def simulate(
     waves: str | Path | None = None,
     force: bool = False,
     netlist: Sequence[Path] = (),
-    defines: Sequence[str] = (),
     progress: Callable[[int], None] | None = None,
 ) -> Verdict:
     """Compare every result of the core in `directory`, and its weights, with the model's.
 
     `stream` holds words, whole or in blocks; its last sample gets a TLAST. Without one, the
     built-in stimulus runs. `samples` and `seconds` limit either. `pauses` adds idles and
-    back-pressure to a stream. `netlist` names Verilog files to run in the core's place, with the
-    macros in `defines`. `force` lets `waves` replace a foreign file.
+    back-pressure to a stream. `netlist` names Verilog files to run in the core's place.
+    `force` lets `waves` replace a foreign file.
 
     A mismatch ends the run soon after, and is reported in the verdict, not raised.
     """
@@ -68,8 +67,7 @@ def simulate(
         files.check_replaceable([Path(waves)], force=force, inputs=sources)
 
     with tools.exit_on_termination(), tempfile.TemporaryDirectory(prefix="adaline-") as name:
-        macros = [*defines, *["NETLIST"] * bool(netlist)]
-        job = Job(design, sources, Path(name), macros, waves is not None)
+        job = Job(design, sources, Path(name), bool(netlist), waves is not None)
         program = BUILDERS[simulator](job)
         writer = VectorWriter(design, program.text, seed)
         start = time.monotonic()

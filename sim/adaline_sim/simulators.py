@@ -29,7 +29,7 @@ class Job:
     design: Design
     sources: Sequence[Path]  # the core, or a netlist and its cell models
     folder: Path  # empty, and removed afterwards
-    defines: Sequence[str] = ()
+    netlist: bool = False
     waves: bool = False
 
 
@@ -43,7 +43,7 @@ class Program:
 def icarus(job: Job) -> Program:
     vpi, env = cocotb_launch("adaline_sim.cocotb_bench", f"{job.design.name}_tb")
     # Vendors' cell models use SystemVerilog; a core must do without.
-    standard = "-g2012" if "NETLIST" in job.defines else "-g2005"
+    standard = "-g2012" if job.netlist else "-g2005"
     command = ["iverilog", standard, "-o", "bench.vvp", *_verilog_arguments(job)]
     tools.run("icarus", [*command, *["-DCOCOTB"] * bool(vpi)], job.folder)
     return Program(["vvp", "-n", *vpi, "bench.vvp", "+vectors=/dev/stdin"], text=False, env=env)
@@ -134,12 +134,10 @@ def _verilog_arguments(job: Job) -> list[str]:
     if job.waves:
         # Icarus dumps an array only if each word is named.
         arrays = _ARRAY.findall(job.sources[0].read_text(encoding="utf-8", errors="replace"))
-        waves = render("waves.v", path=WAVES, arrays=[] if "NETLIST" in job.defines else arrays)
+        waves = render("waves.v", path=WAVES, arrays=[] if job.netlist else arrays)
         bench = bench.replace("\nendmodule", f"\n{waves}endmodule")
     (job.folder / "bench.v").write_text(bench, encoding="utf-8")
-    includes = sorted({f"-I{source.resolve().parent}" for source in job.sources[1:]})
-    defines = [f"-D{name}" for name in ("BINARY", *job.defines)]
-    return [*defines, *includes, "bench.v", *_copied(job)]
+    return ["-DBINARY", *["-DNETLIST"] * job.netlist, "bench.v", *_copied(job)]
 
 
 def _copied(job: Job) -> list[str]:

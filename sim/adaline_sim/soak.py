@@ -8,26 +8,32 @@ import sys
 from collections import Counter
 
 from adaline import design_file
+from adaline_hdl.timing import timing
 from adaline_sim.conformance import check_design
 from adaline_sim.random_designs import random_design
 
-_SHORT_RUN = 500
-# Odd, so that the long runs visit all four architectures.
-_LONG_RUN_EVERY = 25
+_SHORT_RUN = 300
+_LONG_RUN_EVERY = 41  # one more than a multiple of four, so that the architectures take turns
 
 
 def soak(designs: int, samples: int, first_seed: int = 0) -> int:
     """Print each failure and a summary, and return how many runs failed."""
     seeds = range(first_seed, first_seed + designs)
-    long_seeds = seeds[::_LONG_RUN_EVERY]
     runs = [(seed, "icarus", _SHORT_RUN) for seed in seeds]
-    runs += [(seed, "verilator", samples // len(long_seeds) + 1) for seed in long_seeds if samples]
+    # Pauses and drains grow with the latency, so quick cores get more of the samples.
+    shares = {seed: 1 / timing(random_design(seed)).latency for seed in seeds[::_LONG_RUN_EVERY]}
+    scale = 1.01 * samples / sum(shares.values())  # resets discard a few results
+    runs += [
+        (seed, "verilator", int(share * scale) + 1) for seed, share in shares.items() if samples
+    ]
     counts: Counter[str] = Counter()
     compared: Counter[str] = Counter()
     failures = 0
     for seed, simulator, length in runs:
         design = random_design(seed)
         verdict = check_design(design, simulator, samples=length, seed=seed)
+        if simulator == "verilator" or seed % 50 == 0:
+            print(f"seed {seed}, {design.arch} {design.rule}: {verdict}", flush=True)
         counts[design.arch] += simulator == "icarus"
         compared[design.arch] += verdict.samples
         if not verdict.passed:

@@ -101,7 +101,10 @@ def test_every_bit_of_a_result_counts(exported, forced, field):
         ("initial #300 force room = 0;", "hangs"),
         ("initial #300 force m_axis_tvalid = 0;", "hangs"),
         ("initial force m_axis_tvalid = 1;", "no sample asked for"),
-        ("always @(negedge clk) if (!m_axis_tready) queue[0] <= ~queue[0];", "while it waited"),
+        (
+            "always @(posedge clk) if (m_axis_tvalid > m_axis_tready) #1 force m_axis_tvalid = 0;",
+            "while it waited",
+        ),
         ("initial #300 $finish;", "ended too soon"),
         (
             'initial #300 $display("PASS samples 3 dropped 0 mismatches 0");',
@@ -141,9 +144,9 @@ def test_a_netlist_runs_in_place_of_the_core(exported, tmp_path):
     netlist, cells = tmp_path / "netlist.v", tmp_path / "cells.v"
     core = (folder / "adaline_core.v").read_text().replace("weight", "renamed")
     netlist.write_text(core.replace("endmodule", "a_cell one();\nendmodule"))
-    cells.write_text("`ifdef CELLS\nmodule a_cell; endmodule\n`endif\n")
+    cells.write_text("module a_cell; endmodule\n")
     (folder / "adaline_core.v").unlink()
-    verdict = simulate(folder, samples=100, netlist=[netlist, cells], defines=["CELLS"])
+    verdict = simulate(folder, samples=100, netlist=[netlist, cells])
     assert verdict.passed and not verdict.weights_compared
 
 
