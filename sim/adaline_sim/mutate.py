@@ -17,6 +17,7 @@ from adaline.errors import InputError
 from adaline.formats import Precision
 from adaline_hdl import convert
 from adaline_hdl.ports import ports
+from adaline_hdl.timing import timing
 from adaline_sim.conformance import check_design
 from adaline_sim.formal import never_wrong
 from adaline_sim.random_designs import with_random_weights
@@ -28,7 +29,7 @@ UNDECIDED = "not decided by proof, with equal results in the long run"
 MISSED = "MISSED: its results can differ"
 
 _LONG_RUN = 200_000
-_PROOF_SECONDS = 1
+_PROOF_SECONDS = 6
 
 # Narrow formats keep the survivors within a model checker's reach.
 _Q = Precision("Q2.4", "Q2.8", "Q2.4", coefficient_bits=7)
@@ -127,6 +128,8 @@ def judge(mutant: Mutant) -> str | None:
 
 
 def _same_at_the_ports(design: Design, mutant: Mutant, with_data: bool) -> bool | None:
+    if with_data and timing(design).drains:
+        return None  # the model checker takes minutes over a pipeline, and seldom decides
     original = convert.verilog(design)
     changed = mutant.apply(original).replace(f"module {design.name}", "module mutant")
     inputs = [port for port in ports(design) if port.direction == "input" and port.name != "rst"]
