@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -34,7 +33,8 @@ def elaborate(design: Design) -> tuple[Any, dict[str, Any], Circuit]:
 def verilog(design: Design) -> str:
     circuit, timing = build(design)
     text = _converted(circuit, design.name, myhdl.toVerilog, no_testbench=True)[".v"]
-    text = re.sub(r"(?m)^always @\((.*, .*)\)(?= begin)", _sorted_sensitivity, text)
+    # MyHDL lists each word that a process reads, in hash order. Icarus is slow to compile that.
+    text = re.sub(r"(?m)^always @\((?!posedge).*\)(?= begin)", "always @*", text)
     # MyHDL's own spelling of a slice that moves with a loop counter is no legal Verilog.
     text = re.sub(r"\[\((\(.*?\)) \+ (\d+)\)-1:\1\]", r"[\1 +: \2]", text)
     for words in circuit.duplicates:
@@ -51,7 +51,7 @@ def vhdl(design: Design) -> str:
     circuit, timing = build(design)
     files = _converted(circuit, design.name, myhdl.toVHDL, std_logic_ports=True)
     text = re.sub(r"pck_myhdl_\d+", f"{design.name}_support", files["package"] + files[".vhd"])
-    text = re.sub(r"(?m)(?<=: process )\((.*)\)(?= is$)", _sorted_sensitivity, text)
+    text = re.sub(r"(?m)(?<=: process )\((?!clk\)).*\)(?= is$)", "(all)", text)
     # MyHDL converts an unused port into a signal that it never declares.
     if "signal s_axis_tuser_num" not in text:
         text = re.sub(r"(?m)^s_axis_tuser_num <= .*\n", "", text)
@@ -72,13 +72,6 @@ def _converted(circuit: Circuit, name: str, converter: Any, **settings: bool) ->
             path.suffix if path.stem == name else "package": path.read_text()
             for path in Path(folder).iterdir()
         }
-
-
-def _sorted_sensitivity(match: re.Match[str]) -> str:
-    """MyHDL lists a process's inputs in hash order, on one line of any length."""
-    signals = sorted(match[1].split(", "), key=lambda signal: signal.partition("[")[0])
-    wrapped = "\n        ".join(textwrap.wrap(", ".join(signals), 88))
-    return match[0].replace(match[1], wrapped)
 
 
 def _with_header(mark: str, lines: list[str], text: str) -> str:

@@ -77,8 +77,7 @@ def _weighted_sums(bill: _Bill, design: Design, at_once: int, multiplying: int) 
     q = design.fixed
     term = (q.coefficient * q.input).bits
     bill.multiply(multiplying, q.coefficient, q.input)
-    # In one clock, Yosys adds with full adders, which take two LUTs a bit.
-    bill.luts += at_once * term * (2.4 if design.arch == "direct" else 1.1)
+    bill.luts += at_once * (term + 2)
     if design.arch != "direct":
         bill.flip_flops += at_once * 2 * term
     for units, fan_in in design.layers[1:]:
@@ -106,7 +105,11 @@ def _updates(bill: _Bill, design: Design, at_once: int, multiplying: int) -> Non
     change = rounded_format(gain * direction, q.weight.fraction).bits
     gains = design.nets
     bill.multiply(multiplying, gain, direction)
-    rounding = change + 4 if q.rounding != "truncate" else 0
+    rounding = 0
+    if q.rounding != "truncate":
+        # `direct` rounds in the weight's own adder, which then spans the dropped bits too.
+        dropped = max((gain * direction).fraction - q.weight.fraction, 0)
+        rounding = dropped + 4 + (0 if design.arch == "direct" else change)
     adders = 1 + 3 * bool(design.leak) + (q.overflow == "saturate") + design.batched
     bill.luts += at_once * (rounding + adders * q.weight.bits)
     if design.arch != "direct":

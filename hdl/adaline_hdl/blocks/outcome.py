@@ -41,8 +41,11 @@ def outcome_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last
     nets = fit_all(pipe, "net", wide, q.output, q.overflow)
     votes = quantizer.votes(pipe, design, nets) if design.rule == "madaline-1" else None
     per_output = design.nets // design.outputs
+    # Within one clock, subtracting beside the saturation is quicker than after it.
+    beside = not pipe.registered and q.overflow == "saturate" and design.rule != "perceptron"
+    source = wide if beside else nets
 
-    @pipe.stage("error", q.output, (design.outputs, per_output), nets, targets)
+    @pipe.stage("error", q.output, (design.outputs, per_output), source, targets)
     def errors(j: Any, unit: Any, nets: Words, targets: Words) -> Any:
         difference = variable(q.output + q.output)
         difference[:] = _shortfall(design, targets[j], nets[j * per_output + unit])
@@ -70,7 +73,10 @@ def outcome_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last
 
 @inline
 def _shortfall(design: Design, target: Wire, net: Wire) -> Any:
-    """ADALINE measures its error before the quantizer, and the perceptron after it."""
+    """ADALINE measures its error before the quantizer, and the perceptron after it.
+
+    A net that is wider than the target's format counts as saturated to it.
+    """
     if design.rule == "perceptron":
         answer = variable(net.format)
         if net < 0:
@@ -78,5 +84,16 @@ def _shortfall(design: Design, target: Wire, net: Wire) -> Any:
         else:
             answer[:] = 1 << net.format.fraction
         return target - answer
+    elif net.format.bits > target.format.bits:
+        kept = variable(target.format)
+        if fits(net, target.format):
+            kept[:] = fitted(net, target.format, "wrap")
+            return target - kept
+        elif net < 0:
+            kept[:] = target.format.min_word
+            return target - kept
+        else:
+            kept[:] = target.format.max_word
+            return target - kept
     else:
         return target - net

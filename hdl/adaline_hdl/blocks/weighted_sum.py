@@ -1,10 +1,14 @@
 """The adaptive linear combiner: net = fit(round(Σ c·x))."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from adaline.formats import Precision, Q
 from adaline_hdl.blocks.arithmetic import fitted, product, rounded, rounded_format, times_one
 from adaline_hdl.netlist import Pipeline, Wire, Words, inline, variable
+
+_TREE_TERMS = 16  # written out; longer sums loop over such trees
 
 
 @inline
@@ -29,21 +33,46 @@ def weighted_sum(
     fan_in = inputs.count + bias
     term_format = q.coefficient * inputs.format
     sum_format = term_format.sum_of(fan_in)
+    groups, rest = divmod(fan_in, _TREE_TERMS)
 
     @pipe.stage(name, sum_format, weights.count // fan_in, weights.at_stage(None), inputs)
     def sums(unit: Any, weights: Words, inputs: Words) -> Any:
         """Weighted sum."""
-        c = variable(q.coefficient)
-        term = variable(term_format)
+        term = partial(_term, q, weights, unit * fan_in, inputs, bias)
+        part = variable(sum_format)
         total = variable(sum_format)
-        total[:] = 0
-        for k in range(fan_in):
-            c[:] = coefficient(weights[unit * fan_in + k], q)
-            term[:] = times_input(c, inputs, k, bias)
-            total[:] = total + term
+        total[:] = _tree(term, term_format, fan_in - rest, rest) if rest else 0
+        for k in range(groups):
+            part[:] = _tree(term, term_format, k * _TREE_TERMS, _TREE_TERMS)
+            total[:] = total + part
         return total
 
     return sums
+
+
+@inline
+def _term(q: Precision, weights: Words, first: Any, inputs: Words, bias: bool, i: Any) -> Any:
+    c = variable(q.coefficient)
+    c[:] = coefficient(weights[first + i], q)
+    return times_input(c, inputs, i, bias)
+
+
+@inline
+def _tree(term: Callable[[Any], Any], term_format: Q, first: Any, count: int) -> Any:
+    """The sum of `count` terms, half against half."""
+    if count == 1:
+        return term(first)
+    else:
+        half = -(-count // 2)
+        left = variable(term_format.sum_of(half))
+        right = variable(term_format.sum_of(half))
+        left[:] = _tree(term, term_format, first, half)
+        right[:] = _tree(term, term_format, first + half, count - half)
+        # The spare low bit keeps each sum in a carry chain. Without it Yosys merges them all into
+        # full adders in LUTs, which are slower and twice the size.
+        doubled = variable(term_format.sum_of(4 * half))
+        doubled[:] = (left << 1) + (right << 1)
+        return doubled >> 1
 
 
 def products(
