@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from adaline.design import Design
 from adaline.formats import Q
+from adaline.learner import output_scores
 from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
 from adaline_hdl import register_map as regs
 from adaline_hdl.timing import timing
@@ -66,7 +67,10 @@ class _Author:
             yield self.burst(self.drawn(2 * share, self.uniform), probe=True)
             yield from self.aimed(aimed)
             for polarity in (1, -1):
-                yield from self.to_the_rail(5 * share, polarity)
+                if self.design.rule in ("perceptron", "madaline-1"):
+                    yield from self.searched_to_the_rail(aimed, polarity)
+                else:
+                    yield from self.to_the_rail(5 * share, polarity)
                 yield self.burst(self.against_the_weights(share, fill=False), probe=True)
                 yield from self.aimed(aimed)
                 yield self.burst(self.drawn(share, self.of_any_size))
@@ -201,6 +205,39 @@ class _Author:
             stream = self.stream(inputs, targets, LAST if design.batched else 0)
             yield self.burst(stream, reset=piece == 0, probe=piece == 7)
 
+    def searched_to_the_rail(self, count: int, polarity: int) -> Iterator[Burst]:
+        """For rules that learn only from mistakes: push one weight, by samples picked from many.
+
+        The likeliest are those that its unit gets wrong by a hair. A few of those are tried out.
+        """
+        design = self.design
+        unit, channel = (int(self.random.integers(n)) for n in (design.nets, design.inputs))
+
+        def reach(sample: Stream) -> int:
+            trial = copy.deepcopy(self.model.learner)
+            trial.run(sample)
+            return int(polarity * trial.weights[unit, channel * self.depth])
+
+        for _ in range(count):
+            inputs = self.uniform(self.q.input, (max(4096 // design.fan_in, 8), design.inputs))
+            wanted = polarity * np.where(inputs[:, [channel]] > 0, 1, -1)
+            targets = (wanted * self.q.output.max_word).repeat(design.outputs, axis=1)
+            many = self.stream(inputs, targets, FREEZE | LAST)
+            nets = copy.deepcopy(self.model.learner).run(many).nets
+            net, score = nets[:, unit], output_scores(design, nets)[:, self.output_of(unit)]
+            wrong = ((net < 0) == (wanted[:, 0] > 0)) & ((score < 0) == (net < 0))
+            promise = wrong * np.abs(inputs[:, channel]) / (np.abs(net) + 1)
+            many.control[:] = LAST
+            before = reach(many[:0])
+            best = max((many[n : n + 1] for n in np.argsort(-promise)[:4]), key=reach)
+            stuck = reach(best) <= before
+            yield self.played(Burst(best))
+            if stuck:
+                unit, channel = (int(self.random.integers(n)) for n in (design.nets, design.inputs))
+
+    def output_of(self, unit: int) -> int:
+        return unit * self.design.outputs // self.design.nets
+
     def with_a_host(self, count: int) -> Iterator[Burst]:
         """Samples between register writes: each command, each refusal, weights at their rails."""
         layout, q = regs.RegisterMap(self.design), self.q
@@ -257,7 +294,7 @@ class _Author:
         low, high = q.output.min_word, q.output.max_word
         edge = self.random.choice([low - 1, low, -1, 0, 1, high, high + 1])
         error = edge if turn % 3 == 0 else self.sparse(q.output, (1,))[0]
-        sample.targets[0, unit * design.outputs // design.nets] = np.clip(net + error, low, high)
+        sample.targets[0, self.output_of(unit)] = np.clip(net + error, low, high)
         return sample
 
     def aim_net(self, inputs: Words, unit: int, at_tie: bool) -> None:

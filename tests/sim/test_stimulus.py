@@ -8,6 +8,7 @@ from adaline.formats import Precision
 from adaline.learner import Learner
 from adaline.stream import FREEZE, LAST
 from adaline_sim.bursts import with_last
+from adaline_sim.random_designs import with_random_weights
 from adaline_sim.stimulus import corner_bursts, default_samples
 from adaline_sim.vectors import VectorWriter
 
@@ -56,6 +57,18 @@ def test_nets_errors_and_weights_saturate_both_ways(exact):
     edges = {Q.output.min_word - 1, Q.output.min_word, Q.output.max_word, Q.output.max_word + 1}
     assert edges <= set(differences.tolist())
     assert (weights.min(), weights.max()) == (Q.weight.min_word, Q.weight.max_word)
+
+
+def test_a_madalines_weights_reach_both_rails_though_it_learns_only_from_mistakes():
+    q = Precision("Q2.4", "Q2.8", "Q2.4")
+    design = Design(inputs=2, rule="madaline-1", units=(3,), step=2**-3, precision=q)
+    design, seen = with_random_weights(design, seed=0), set()
+    learner = Learner(design)
+    for burst in corner_bursts(design, default_samples(design)):
+        learner = Learner(design) if burst.reset else learner
+        learner.run(burst.stream)
+        seen.update(learner.weights.flat)
+    assert {q.weight.min_word, q.weight.max_word} <= seen
 
 
 def test_one_stretch_really_learns(bursts):
