@@ -57,5 +57,5 @@ def kernel(function: Function) -> Callable[[str], Function]:
 
 @functools.cache
 def _helpers_checksum() -> int:
-    helpers = ("arithmetic", "compiling", "rules", "stream", "tally", "vectors", "widths")
+    helpers = ("adc", "arithmetic", "compiling", "rules", "stream", "tally", "vectors", "widths")
     return zlib.crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in helpers))

@@ -18,7 +18,7 @@ from adaline.errors import InputError
 from adaline.formats import Precision, parse_step
 from adaline.learner import Learner
 from adaline.options import Options, blank_design
-from adaline.passes import energy, quantise
+from adaline.passes import energy
 from adaline.scaling import (
     Reals,
     scaled_inputs,
@@ -153,17 +153,15 @@ class AdaptiveFilter:
         self, inputs: Reals, targets: Reals, control: NDArray[np.uint8]
     ) -> tuple[Reals, Reals, int]:
         """Nets, errors, and how many values were clipped."""
-        q, size = self._start.fixed, max(_BLOCK_VALUES // self._start.inputs, 1)
+        learner = self._learner
+        size = _BLOCK_VALUES // (1 if learner.converts_rows else self._start.inputs)
         results, clipped = np.empty((2, *targets.shape)), 0
         for start in range(0, len(control), size):
             part = slice(start, start + size)
-            x, x_clipped = quantise(q.input, inputs[part])
-            d, d_clipped = quantise(q.output, targets[part])
-            clipped += x_clipped + d_clipped
-            results[0, part], results[1, part] = self._learner.nets_and_errors(
-                Stream(x, d, control[part])
-            )
-        results *= q.output.lsb
+            nets, errors, missed = learner.learn_reals(inputs[part], targets[part], control[part])
+            results[0, part], results[1, part] = nets, errors
+            clipped += missed
+        results *= self._start.fixed.output.lsb
         return results[0], results[1], clipped
 
     def _watch(self, inputs: Reals, targets: Reals, error_energy: float) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from adaline.adc import Adc, converted
 from adaline.arithmetic import Rate, sgn
 from adaline.compiling import kernel
 from adaline.rules import (
@@ -25,7 +26,10 @@ from adaline.rules import (
 )
 from adaline.stream import FREEZE, LAST
 from adaline.tally import Counts
-from adaline.vectors import dot, plus_scaled, tuple_at, window
+from adaline.vectors import dot, plus_scaled, prefetch, tuple_at, window
+
+# In values. Long rows come from memory, so each is asked for while earlier ones are worked on.
+_LONG_ROW, _CACHE_LINE, _READ_AHEAD = 32, 8, 1024
 
 
 @kernel
@@ -40,11 +44,19 @@ def one_unit(
     level: Vector,
     q: Arithmetic,
     rule: Rule,
+    adc: Adc | None,
+    words: Vector | None,
 ) -> None:
-    """One ADALINE that learns from its net, each update before the next sample."""
+    """One ADALINE that learns from its net, each update before the next sample.
+
+    With an `adc`, the line holds real values, and `words` has room for one row of them.
+    """
     width = len(w) - q.bias
     for n in range(len(control)):
-        x = window(line, n * stride, width)
+        x = converted(adc, window(line, n * stride, width), words)
+        if stride >= _LONG_ROW:
+            for i in range(0, stride, _CACHE_LINE):
+                prefetch(line, n * stride + i + _READ_AHEAD)
         rate = rate_for(control[n], q)
         if rule.normalise:
             rate = nlms_rate(rate, power_of(x, q), window(targets, n, 1), level, rule)

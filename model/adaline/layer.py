@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adaline.adc import Adc
 from adaline.constants import arithmetic_of, rule_of
 from adaline.design import Design
 from adaline.kernels import Memory, any_rule, one_unit, short_filter
+from adaline.passes import variant_of
 from adaline.rules import Vector
 from adaline.tally import Counts
 
@@ -80,6 +82,18 @@ class Layer:
         self.history = line[-kept:].copy()
         return nets, errors
 
+    def run_rows(
+        self, rows: Vector, targets: Vector, control: NDArray[np.uint8], adc: Adc
+    ) -> tuple[Vector, Vector]:
+        """`run` for a `single` layer with no delay line, converting real rows as it goes."""
+        nets, errors = np.empty((2, len(control), 1), self.dtype)
+        flat, memory = rows.ravel(), self.memory
+        samples = flat, self.channels, targets.ravel(), control, nets.ravel(), errors.ravel()
+        state = memory.weights[0], memory.level, self.arithmetic, self.rule
+        words = _aligned(np.empty(self.channels, np.int64))
+        one_unit(f"rows_{variant_of(flat)}")(*samples, *state, adc, words)
+        return nets, errors
+
     def _loop(
         self, line: Vector, targets: Vector, control: Vector, nets: Vector, errors: Vector
     ) -> None:
@@ -104,7 +118,7 @@ class Layer:
         if self.short:
             w[:] = short_filter(str(len(w)))(*samples, tuple(w.tolist()), *rest)
         else:
-            one_unit(self.variant)(*samples, w, *rest)
+            one_unit(self.variant)(*samples, w, *rest, None, None)
 
 
 def _aligned(array: Vector) -> Vector:

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from adaline.adc import Adc
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.layer import Layer
 from adaline.lookahead import LookaheadLayer
+from adaline.passes import quantise
 from adaline.stream import Results, Stream
 from adaline.tally import Tallies, new_counts, read_counts
 
@@ -69,6 +71,24 @@ class Learner:
             nets, _ = layer.run(inputs, np.zeros((len(stream), layer.units), last.dtype), control)
             inputs = np.where(nets >= 0, 1, -1).astype(last.dtype)
         return last.run(inputs, targets, control)
+
+    def learn_reals(
+        self, inputs: NDArray[np.float64], targets: NDArray[np.float64], control: NDArray[np.uint8]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
+        """In fixed point, from real values: nets and errors as words, and how many were clipped."""
+        q, layer = self.design.fixed, self._layers[0]
+        d, clipped = quantise(q.output, targets)
+        if self.converts_rows:
+            adc = Adc.of(q.input)
+            rows = _checked(inputs, (len(control), self.design.inputs), np.float64)
+            return *layer.run_rows(rows, d, control, adc), clipped + int(adc.clipped[0])
+        x, clipped_inputs = quantise(q.input, inputs)
+        return *self.nets_and_errors(Stream(x, d, control)), clipped + clipped_inputs
+
+    @property
+    def converts_rows(self) -> bool:
+        """Whether `learn_reals` turns inputs into words row by row, and so copies none."""
+        return self._layers[0].single and self.design.taps <= 1 and self.design.inputs > 1
 
     def first_nets(self, stream: Stream) -> NDArray[Any]:
         """The first layer's nets. Later layers are left out."""

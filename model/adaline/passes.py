@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adaline.adc import Adc, converted
 from adaline.compiling import kernel
 from adaline.formats import Q
 
@@ -12,7 +13,7 @@ from adaline.formats import Q
 def energy(values: NDArray[np.float64]) -> float:
     """The sum of squares."""
     flat = values.ravel()
-    return _energy(_variant(flat))(flat)
+    return _energy(variant_of(flat))(flat)
 
 
 def peak(values: NDArray[Any]) -> float:
@@ -22,12 +23,13 @@ def peak(values: NDArray[Any]) -> float:
 
 def quantise(q: Q, values: NDArray[np.float64]) -> tuple[NDArray[np.int64], int]:
     """`q.to_words(values)`, and how many it misses by more than an LSB, NaN included."""
-    flat, words = values.ravel(), np.empty(values.shape, np.int64)
-    limits = float(q.min_word), float(q.max_word)
-    return words, _quantise(_variant(flat))(flat, words.ravel(), 1 / q.lsb, *limits, q.bipolar)
+    flat, words, adc = values.ravel(), np.empty(values.shape, np.int64), Adc.of(q)
+    _quantise(variant_of(flat))(adc, flat, words.ravel())
+    return words, int(adc.clipped[0])
 
 
-def _variant(flat: NDArray[np.float64]) -> str:
+def variant_of(flat: NDArray[np.float64]) -> str:
+    """Numba gives a read-only array a type of its own."""
     return "writable" if flat.flags.writeable else "readonly"
 
 
@@ -40,22 +42,5 @@ def _energy(values: NDArray[np.float64]) -> float:
 
 
 @kernel
-def _quantise(
-    values: NDArray[np.float64],
-    words: NDArray[np.int64],
-    scale: float,
-    low: float,
-    high: float,
-    bipolar: bool,
-) -> int:
-    clipped = 0
-    for i in range(len(values)):
-        exact = values[i] * scale
-        if bipolar:
-            words[i] = 1 if exact > 0 else -1
-            clipped += not np.isfinite(exact)
-        else:
-            kept = (exact if exact < high else high) if exact > low else low
-            words[i] = np.int64(np.rint(kept))
-            clipped += not abs(exact - kept) <= 1
-    return clipped
+def _quantise(adc: Adc, values: NDArray[np.float64], words: NDArray[np.int64]) -> None:
+    converted(adc, values, words)

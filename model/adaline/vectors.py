@@ -4,6 +4,7 @@ tuples unroll, and their floats stay in registers.
 
 from typing import Any
 
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
@@ -21,6 +22,21 @@ def window(typing: Any, vector: Any, start: Any, length: Any) -> Any:
         return view._getvalue()
 
     return vector(vector, types.intp, types.intp), generate
+
+
+@intrinsic
+def prefetch(typing: Any, vector: Any, index: Any) -> Any:
+    """Ask for an item to be brought into the cache. An index past the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(vector)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        settings = [cgutils.int32_t(value) for value in (0, 3, 1)]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(each.type for each in settings)])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [address, *settings])
+
+    return types.void(vector, types.intp), generate
 
 
 _FUSED = ["contract"]  # a product and a sum may become one instruction

@@ -11,8 +11,10 @@ from adaline.data import Signals
 from adaline.design import FILTER_RULES
 from adaline.errors import DivergenceError, InputError
 from adaline.formats import Q
+from adaline.learner import Learner
 from adaline.passes import quantise
 from adaline.planning import plan
+from adaline.stream import Stream
 
 Q15 = Precision("Q1.15", "Q2.22", "Q1.15")
 BOTH = pytest.mark.parametrize("precision", [None, Q15], ids=["float", "fixed"])
@@ -195,3 +197,19 @@ def test_both_converters_give_the_same_words(values):
     reals = np.array(values, float) / 8
     for q in Q(3, 2), Q(1, 52), Q.parse("bipolar"):
         assert np.array_equal(quantise(q, reals)[0], q.to_words(reals))
+
+
+@pytest.mark.parametrize("input_format", ["Q1.7", "bipolar"])
+def test_whole_vectors_give_the_bits_of_their_words(input_format):
+    rng = np.random.default_rng(0)
+    rows, d = rng.uniform(-0.99, 0.99, (300, 40)), rng.uniform(-0.9, 0.9, 300)
+    q = Precision(input_format, "Q2.14", "Q2.10")
+    vectors = AdaptiveFilter(1, 2**-6, precision=q, channels=40)
+    words = Stream(q.input.to_words(rows), q.output.to_words(d[:, None]), np.zeros(300, np.uint8))
+    expected = Learner(vectors.design).run(words).errors[:, 0]
+    assert np.array_equal(vectors.process(rows, d)[1], q.output.to_reals(expected))
+
+
+def test_a_clipped_value_in_a_vector_is_reported():
+    with pytest.warns(RuntimeWarning, match="clipped"):
+        AdaptiveFilter(1, 2**-6, precision=Precision(), channels=2).process([[0.5, 3.0]], [0.1])
