@@ -22,5 +22,5 @@ def test_a_mutant_is_caught_or_proved_harmless():
             next(m for m in mutate.mutants_of("direct filter") if changed in m.after)
         )
 
-    assert fate("target + net") == mutate.CAUGHT
-    assert fate(" last <= 1'b1") == mutate.EQUIVALENT
+    assert fate("error = 30") == mutate.CAUGHT
+    assert fate("(v_difference <= 0)") == mutate.EQUIVALENT

@@ -134,7 +134,7 @@ def test_rounding_and_overflow_equal_their_definitions(rounding, overflow):
 @pytest.mark.parametrize(
     "fault",
     [
-        (r"(v_total = [^;]*>>>[^;]*);", r"\1 + (weight[i] == 12345);"),
+        (r"(weight\[i\] <= v_total);", r"\1 + (weight[i] == 12345);"),
         (r"net = \(-32768\)", "net = (-32767)"),
         (r"<= 536870911", "<= 536870910"),
     ],

@@ -22,7 +22,7 @@ from adaline.stream import Stream
 from adaline_sim import Mismatch, simulate, simulation, tools
 
 FILTER = Design(taps=3, bias=False, step=2**-2, precision=Precision("Q1.11", "Q2.18", "Q1.11"))
-SUBTRACTION = (r"target - net", "target + net")
+SUBTRACTION = (r"\(target - ", "(target + ")
 
 
 def before_the_end(verilog):
