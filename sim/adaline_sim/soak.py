@@ -22,7 +22,7 @@ def soak(designs: int, samples: int, first_seed: int = 0) -> int:
     runs = [(seed, "icarus", _SHORT_RUN) for seed in seeds]
     # Pauses and drains grow with the latency, so quick cores get more of the samples.
     shares = {seed: 1 / timing(random_design(seed)).latency for seed in seeds[::_LONG_RUN_EVERY]}
-    scale = 1.01 * samples / sum(shares.values())  # resets discard a few results
+    scale = 1.03 * samples / sum(shares.values())  # resets discard a few results
     runs += [
         (seed, "verilator", int(share * scale) + 1) for seed, share in shares.items() if samples
     ]

@@ -91,3 +91,7 @@ def test_users_names_stay_inside_the_header_comment():
 def test_a_name_that_some_tool_would_reject_is_refused(name):
     with pytest.raises(InputError, match=r"can't name a module|keyword"):
         verilog(replace(FILTER, name=name))
+
+
+def test_a_bus_wider_than_python_will_print_as_a_number():
+    assert "input [16015:0] s_axis_tdata;" in verilog(Design(inputs=1000, precision=Precision()))

@@ -54,7 +54,7 @@ def initial_value(format: Format) -> str:
     if isinstance(format, Q):
         return f"intbv(0, min={-1 << (format.bits - 1)}, max={1 << (format.bits - 1)})"
     if isinstance(format, Unsigned):
-        return f"intbv(0, min=0, max={1 << format.bits})"
+        return f"intbv(0, min=0, max=1 << {format.bits})"
     return "False"
 
 
