@@ -9,7 +9,7 @@ from adaline import files
 from adaline.design import Design
 from adaline.scaling import user_weights
 from adaline_cli import summary
-from adaline_cli.terminal import Session, printable
+from adaline_cli.terminal import Terminal, printable
 
 if TYPE_CHECKING:
     from adaline.comparison import Comparison
@@ -21,79 +21,79 @@ if TYPE_CHECKING:
 _MOST_WEIGHTS_SHOWN = 12
 
 
-def show_files(session: Session, paths: Sequence[Path]) -> None:
+def show_files(terminal: Terminal, paths: Sequence[Path]) -> None:
     if 0 < len(paths) <= 3 or any(paths[0].parent not in path.parents for path in paths):
-        session.say(f"Wrote {', '.join(map(str, paths))}")
+        terminal.say(f"Wrote {', '.join(map(str, paths))}")
     elif paths:
         folder = paths[0].parent
         names = (path.name if path.parent == folder else f"{path.parent.name}/" for path in paths)
-        session.say(f"Wrote in {folder}: {', '.join(dict.fromkeys(names))}")
+        terminal.say(f"Wrote in {folder}: {', '.join(dict.fromkeys(names))}")
 
 
-def show_leftovers(session: Session, folder: Path, fresh: Sequence[Path]) -> None:
+def show_leftovers(terminal: Terminal, folder: Path, fresh: Sequence[Path]) -> None:
     """Nothing is deleted, so an older core or report could pass for part of this one."""
     if older := files.leftovers(folder, fresh):
-        session.note(f"Left from earlier commands, and not updated: {', '.join(older)}")
+        terminal.note(f"Left from earlier commands, and not updated: {', '.join(older)}")
 
 
-def show_scores(session: Session, table: summary.Grid) -> None:
-    session.table(*table, range(1, len(table[0])))
+def show_scores(terminal: Terminal, table: summary.Grid) -> None:
+    terminal.table(*table, range(1, len(table[0])))
 
 
-def show_outcome(session: Session, outcome: "Outcome") -> None:
+def show_outcome(terminal: Terminal, outcome: "Outcome") -> None:
     comparison, check = outcome.comparison, outcome.check
     if outcome.optimized:
-        session.table(*summary.front_table(outcome.optimized), (4, 5, 6))
+        terminal.table(*summary.front_table(outcome.optimized), (4, 5, 6))
         for sentence in ("", *outcome.optimized.summary, ""):
-            session.say(sentence)
+            terminal.say(sentence)
     matched = bool(check and check.verdict.passed and check.whole)
-    show_scores(session, summary.score_table(comparison, matched))
-    session.say()
+    show_scores(terminal, summary.score_table(comparison, matched))
+    terminal.say()
     if check:
-        show_check(session, check)
+        show_check(terminal, check)
     if outcome.trained_check and not outcome.trained_check.verdict.passed:
-        session.say(f"The trained core: {outcome.trained_check.verdict}.", "bold red")
+        terminal.say(f"The trained core: {outcome.trained_check.verdict}.", "bold red")
     if not comparison.fixed.design.taps or comparison.fixed.epochs != 1:
-        session.say(comparison.fixed.stop_text)
-    session.say(summary.loss_text(comparison))
+        terminal.say(comparison.fixed.stop_text)
+    terminal.say(summary.loss_text(comparison))
     for remark in (*comparison.remarks, *outcome.findings):
-        session.say(str(remark), "yellow")
+        terminal.say(str(remark), "yellow")
 
 
-def show_theory(session: Session, comparison: "Comparison") -> None:
+def show_theory(terminal: Terminal, comparison: "Comparison") -> None:
     from adaline.analysis.theory import theory
 
     if facts := theory(comparison):
-        session.say()
-        session.table(("", "theory", "measured"), facts)
-        session.say()
+        terminal.say()
+        terminal.table(("", "theory", "measured"), facts)
+        terminal.say()
 
 
-def show_check(session: Session, check: "Check") -> None:
+def show_check(terminal: Terminal, check: "Check") -> None:
     verdict = check.verdict
     colour = "red" if not verdict.passed else "green" if verdict.file_checked else "yellow"
-    session.say(f"RTL: {verdict}.", f"bold {colour}")
+    terminal.say(f"RTL: {verdict}.", f"bold {colour}")
     if verdict.passed and check.total:
         covered = f"{verdict.samples / check.total:.1%} of the training run's {check.total:,}"
-        session.say(
+        terminal.say(
             "That is the whole training run."
             if check.whole
             else f"That is {covered}: --samples all covers it, and --sim verilator is faster."
         )
 
 
-def show_curves(session: Session, comparison: "Comparison") -> None:
+def show_curves(terminal: Terminal, comparison: "Comparison") -> None:
     from adaline_cli.chart import learning_curves
 
-    if not session.as_json:
-        session.say()
-        for line in learning_curves(comparison, max(min(session.console.width - 12, 66), 20)):
+    if not terminal.as_json:
+        terminal.say()
+        for line in learning_curves(comparison, max(min(terminal.console.width - 12, 66), 20)):
             line.rstrip()
-            session.console.print(line)
-        session.say()
+            terminal.console.print(line)
+        terminal.say()
 
 
-def show_weights(session: Session, design: Design) -> None:
+def show_weights(terminal: Terminal, design: Design) -> None:
     """A small learner's first layer, in the user's units."""
     coefficients, intercepts = user_weights(design)
     if max(coefficients.shape) > _MOST_WEIGHTS_SHOWN:
@@ -108,33 +108,33 @@ def show_weights(session: Session, design: Design) -> None:
     units = [f"unit {n + 1}" for n in range(len(coefficients))]
     if not design.units:
         units = list(map(str, design.classes)) if design.outputs > 1 else ["weight"]
-    session.say()
-    session.table(["", *units], rows, range(1, len(units) + 1))
-    session.say()
+    terminal.say()
+    terminal.table(["", *units], rows, range(1, len(units) + 1))
+    terminal.say()
 
 
-def show_trained(session: Session, trained: "Trained") -> None:
+def show_trained(terminal: Terminal, trained: "Trained") -> None:
     design = trained.training.design
     arithmetic = "fixed" if design.precision else "float"
-    show_scores(session, summary.scores_table([(arithmetic, trained.training.score)]))
-    show_weights(session, design)
+    show_scores(terminal, summary.scores_table([(arithmetic, trained.training.score)]))
+    show_weights(terminal, design)
     if trained.solved and (optimum := trained.plan.course.optimum):
-        session.say(
+        terminal.say(
             f"In the learner's units: least error E = {optimum.least_error:.6g}, eigenvalue spread "
             f"{optimum.spread:.5g}; a step must stay under {optimum.online_step_bound:.4g} online, "
             f"and {optimum.batch_step_bound:.4g} in a batch. --json gives R and P."
         )
-    session.say(trained.training.stop_text)
+    terminal.say(trained.training.stop_text)
     for remark in trained.remarks:
-        session.say(remark, "yellow")
+        terminal.say(remark, "yellow")
 
 
-def show_trace(session: Session, trained: "Trained") -> None:
+def show_trace(terminal: Terminal, trained: "Trained") -> None:
     """CSV on standard output, set in columns if someone is reading it."""
     from adaline.data.writing import write_csv
     from adaline.trace import trace
 
-    session.stop_progress()
+    terminal.stop_progress()
     header, rows = trace(trained.training.start, trained.plan.course.task)
     if not sys.stdout.isatty():
         write_csv(sys.stdout, header, rows)
@@ -145,7 +145,7 @@ def show_trace(session: Session, trained: "Trained") -> None:
         print(*(f"{value:{width}.7g}" for value, width in zip(row, widths, strict=True)))
 
 
-def show_synthesis(session: Session, synthesis: "Synthesis") -> None:
-    session.table(*summary.synthesis_table(synthesis))
+def show_synthesis(terminal: Terminal, synthesis: "Synthesis") -> None:
+    terminal.table(*summary.synthesis_table(synthesis))
     for remark in synthesis.remarks:
-        session.say(remark, "yellow")
+        terminal.say(remark, "yellow")

@@ -46,7 +46,7 @@ class Group:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each group's options in the group's place. `session` comes from the context."""
+    """Show Typer each group's options in the group's place. `terminal` comes from the context."""
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [inspect.Parameter("context", keyword, annotation=typer.Context)]
     groups = {}

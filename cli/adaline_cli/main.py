@@ -15,7 +15,7 @@ import typer
 from adaline.errors import CheckError, DivergenceError, InputError
 from adaline_cli.commands import hardware, learning, precision
 from adaline_cli.flags import with_groups
-from adaline_cli.terminal import Session
+from adaline_cli.terminal import Terminal
 
 FAILED, BAD_INPUT = 1, 2
 _CLEAN_UP_SECONDS = 3  # in which a second Ctrl-C is ignored
@@ -99,30 +99,30 @@ def main() -> None:
 
 def execute(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
-    session = Session(arguments)
+    terminal = Terminal(arguments)
     try:
-        with session:
+        with terminal:
             app = application(arguments)
-            status = app(list(arguments), "adaline", standalone_mode=False, obj=session)
+            status = app(list(arguments), "adaline", standalone_mode=False, obj=terminal)
             sys.stdout.flush()
         return status or 0
     except DivergenceError as error:
         from adaline.analysis.diagnosis import diverged
 
-        return session.fail(FAILED, error, findings=[diverged(error).as_dict()])
+        return terminal.fail(FAILED, error, findings=[diverged(error).as_dict()])
     except CheckError as error:
-        return session.fail(FAILED, error)
+        return terminal.fail(FAILED, error)
     except InputError as error:
-        return session.fail(BAD_INPUT, error)
+        return terminal.fail(BAD_INPUT, error)
     except typer.TyperException as error:
-        return session.fail(BAD_INPUT, f"{error.format_message()} (--help lists the options)")
+        return terminal.fail(BAD_INPUT, f"{error.format_message()} (--help lists the options)")
     except BrokenPipeError:
         return FAILED
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         cause = f"{error.strerror or error}{where}"
-        return session.fail(BAD_INPUT, f"{cause}; earlier output is as it was")
+        return terminal.fail(BAD_INPUT, f"{cause}; earlier output is as it was")
     except MemoryError:
-        return session.fail(BAD_INPUT, "out of memory: use fewer rows, inputs or taps")
+        return terminal.fail(BAD_INPUT, "out of memory: use fewer rows, inputs or taps")
     except _Stopped as stopped:
-        return session.fail(128 + stopped.args[0], "interrupted; nothing is half written")
+        return terminal.fail(128 + stopped.args[0], "interrupted; nothing is half written")

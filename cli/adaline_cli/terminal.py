@@ -1,4 +1,4 @@
-"""`Session`: where one command's text, JSON, progress and errors go."""
+"""`Terminal`: where one command's text, JSON, progress and errors go."""
 
 import json
 import math
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _PIPE_WIDTH = 120
 
 
-class Session(Observer):
+class Terminal(Observer):
     def __init__(self, arguments: Sequence[str]) -> None:
         self.command_line = shlex.join(["adaline", *arguments])
         self.as_json = "--json" in arguments  # known this early, usage errors are JSON too

@@ -1,6 +1,7 @@
 """scikit-learn estimators: thin covers over the same plans and learners as the commands."""
 
 import warnings
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -29,7 +30,7 @@ from adaline.training import Training, train
 _STREAMING_SHARE = 0.25
 
 
-class _Estimator(BaseEstimator):
+class _Estimator(BaseEstimator, ABC):
     """Parameters mean what they do in `Options`; None chooses. `precision=None` is float.
 
     After fitting: `design_` (to save, or to generate a core from), `step_`, `n_iter_`, `stop_`,
@@ -106,8 +107,9 @@ class _Estimator(BaseEstimator):
     def _settings(self, parameters: dict[str, Any]) -> dict[str, Any]:
         return parameters
 
+    @abstractmethod
     def _table(self, X: ArrayLike, y: ArrayLike, first: bool, classes: Any = None) -> Table:
-        raise NotImplementedError
+        """The checked rows. The first call records their columns and classes."""
 
     def _features(self) -> tuple[str, ...]:
         numbered = (f"x{n + 1}" for n in range(self.n_features_in_))

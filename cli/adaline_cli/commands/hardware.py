@@ -17,13 +17,13 @@ from adaline_cli.flags import (
     require_taps,
     switch,
 )
-from adaline_cli.terminal import Session
+from adaline_cli.terminal import Terminal
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="Holds a core and its design.toml.")]
 
 
 def generate(
-    session: Session,
+    terminal: Terminal,
     *,
     design_path: Annotated[
         Path | None, typer.Argument(metavar="[DESIGN]", help="A design.toml. Else a blank core.")
@@ -44,16 +44,16 @@ def generate(
         Options(**design),
         generating.Delivery(**delivery),
         force=force,
-        observer=session,
+        observer=terminal,
     )
-    session.say(summary.describe_core(made), "bold")
-    display.show_files(session, paths)
-    display.show_leftovers(session, folder, paths)
-    session.answer(summary.core_facts(made) | {"files": paths})
+    terminal.say(summary.describe_core(made), "bold")
+    display.show_files(terminal, paths)
+    display.show_leftovers(terminal, folder, paths)
+    terminal.answer(summary.core_facts(made) | {"files": paths})
 
 
 def simulate(
-    session: Session,
+    terminal: Terminal,
     *,
     folder: Folder,
     data: Annotated[
@@ -82,15 +82,15 @@ def simulate(
         None if data is None else Source(data, **reading),
         verifying.Simulation(**simulation, pauses=pauses, seed=seed),
         force=force,
-        observer=session,
+        observer=terminal,
     )
-    display.show_check(session, check)
-    session.answer({"rtl": check.as_dict()})
+    display.show_check(terminal, check)
+    terminal.answer({"rtl": check.as_dict()})
     check.verdict.require()
 
 
 def synth(
-    session: Session,
+    terminal: Terminal,
     *,
     folder: Folder,
     device: Annotated[
@@ -111,25 +111,25 @@ def synth(
     from adaline_cli.jobs import synthesising
 
     synthesis, verdict = synthesising.synth(
-        folder, device, seed, route=route, check=check, samples=samples, observer=session
+        folder, device, seed, route=route, check=check, samples=samples, observer=terminal
     )
-    display.show_synthesis(session, synthesis)
-    session.answer(synthesis.as_dict() | ({"rtl": verdict.as_dict()} if verdict else {}))
+    display.show_synthesis(terminal, synthesis)
+    terminal.answer(synthesis.as_dict() | ({"rtl": verdict.as_dict()} if verdict else {}))
     if verdict:
-        session.say(f"Netlist: {verdict.require()}.", "bold green")
+        terminal.say(f"Netlist: {verdict.require()}.", "bold green")
 
 
-def doctor(session: Session) -> None:
+def doctor(terminal: Terminal) -> None:
     """List the tools that are installed, and try them on a small core."""
     from adaline_cli.jobs import tooling
 
     found = tooling.find_tools()
     rows = [(t.name, t.version or f"missing: {t.install}", t.purpose) for t in found]
-    session.table(("tool", "version", "for"), rows)
-    session.progress("Simulating a small core")
+    terminal.table(("tool", "version", "for"), rows)
+    terminal.progress("Simulating a small core")
     passed, verdict = tooling.self_test()
     tools = {tool.name: tool._asdict() for tool in found}
-    session.answer({"tools": tools, "passed": passed, "self_test": verdict})
+    terminal.answer({"tools": tools, "passed": passed, "self_test": verdict})
     if not passed:
         raise CheckError(f"a small core failed its check: {verdict}")
-    session.say(f"A small core: {verdict}.", "bold")
+    terminal.say(f"A small core: {verdict}.", "bold")

@@ -22,11 +22,11 @@ from adaline_cli.flags import (
     require_taps,
     switch,
 )
-from adaline_cli.terminal import Session
+from adaline_cli.terminal import Terminal
 
 
 def run(
-    session: Session,
+    terminal: Terminal,
     *,
     data: Data,
     folder: Annotated[Path, output("DIR", "Where the files go.")] = Path("out"),
@@ -59,22 +59,22 @@ def run(
         synth=synth,
         report=report,
         force=force,
-        command=session.command_line,
-        observer=session,
+        command=terminal.command_line,
+        observer=terminal,
     )
-    session.say(summary.describe_core(outcome.comparison.fixed.design))
-    display.show_files(session, outcome.files)
-    display.show_leftovers(session, folder, outcome.files)
+    terminal.say(summary.describe_core(outcome.comparison.fixed.design))
+    display.show_files(terminal, outcome.files)
+    display.show_leftovers(terminal, folder, outcome.files)
     if outcome.synthesis:
-        display.show_synthesis(session, outcome.synthesis)
-    display.show_curves(session, outcome.comparison)
-    display.show_outcome(session, outcome)
-    session.answer(outcome.as_dict())
+        display.show_synthesis(terminal, outcome.synthesis)
+    display.show_curves(terminal, outcome.comparison)
+    display.show_outcome(terminal, outcome)
+    terminal.answer(outcome.as_dict())
     outcome.require()
 
 
 def train(
-    session: Session,
+    terminal: Terminal,
     *,
     data: Data,
     path: Annotated[Path, output("FILE", "Where the design goes.")] = Path("design.toml"),
@@ -96,9 +96,9 @@ def train(
     from adaline.options import Options
 
     options = Options(**design, **training)
-    if trace == "-" and session.as_json:
+    if trace == "-" and terminal.as_json:
         raise InputError("--json leaves no room to print the trace: give --trace a file")
-    session.aside = trace == "-"
+    terminal.aside = trace == "-"
     if in_float and (formats := options.given(*(flag.name for flag in ARITHMETIC))):
         raise InputError(f"float has no {next(iter(formats)).replace('_', ' ')}: leave one out")
 
@@ -114,19 +114,19 @@ def train(
         trace_path=None if trace == "-" else trace,
         plots_folder=plots,
         force=force,
-        observer=session,
+        observer=terminal,
     )
     if trace == "-":
-        display.show_trace(session, trained)
+        display.show_trace(terminal, trained)
     if trace and not in_float:
-        session.note("The trace is in fixed point; --float gives a hand calculation's figures.")
-    display.show_trained(session, trained)
-    display.show_files(session, trained.files)
-    session.answer(trained.as_dict())
+        terminal.note("The trace is in fixed point; --float gives a hand calculation's figures.")
+    display.show_trained(terminal, trained)
+    display.show_files(terminal, trained.files)
+    terminal.answer(trained.as_dict())
 
 
 def predict(
-    session: Session,
+    terminal: Terminal,
     *,
     design_path: Annotated[Path, typer.Argument(metavar="DESIGN", help="A design.toml.")],
     data: Data,
@@ -147,15 +147,15 @@ def predict(
     require_taps(design.taps, taps)
     if design.taps:
         score, paths = predicting.filter_recording(
-            design, source, path, force=force, observer=session
+            design, source, path, force=force, observer=terminal
         )
         if score:
-            display.show_scores(session, summary.scores_table([("weights held", score)]))
-        display.show_files(session, paths)
-        session.answer((score.as_dict() if score else {}) | {"files": paths})
+            display.show_scores(terminal, summary.scores_table([("weights held", score)]))
+        display.show_files(terminal, paths)
+        terminal.answer((score.as_dict() if score else {}) | {"files": paths})
         return
 
-    session.aside = path is None
+    terminal.aside = path is None
     predictions = predicting.predict_rows(design, source)
     if path:
         with (
@@ -163,26 +163,26 @@ def predict(
             draft.open("w", encoding="utf-8", newline="") as file,
         ):
             predictions.write(file)
-        display.show_files(session, [path])
-    elif not session.as_json:
+        display.show_files(terminal, [path])
+    elif not terminal.as_json:
         predictions.write(sys.stdout)
     for note in predictions.query.notes:
-        session.note(note)
+        terminal.note(note)
     scores = predictions.score()
     for name, value in scores.items():
-        session.say(f"Against the data's own targets: {summary.measured(name, value)}.")
-    session.answer({"predictions": predictions.values, **scores})
+        terminal.say(f"Against the data's own targets: {summary.measured(name, value)}.")
+    terminal.answer({"predictions": predictions.values, **scores})
 
 
-def examples(session: Session) -> None:
+def examples(terminal: Terminal) -> None:
     """List the built-in examples, whose names can stand for DATA."""
     from adaline.data.examples import EXAMPLES
 
-    session.table(
+    terminal.table(
         ("name", "task", "source"), [(e.name, e.about, e.credit) for e in EXAMPLES.values()]
     )
     listing = {
         e.name: {"about": e.about, "credit": e.credit, "options": e.options}
         for e in EXAMPLES.values()
     }
-    session.answer({"examples": listing})
+    terminal.answer({"examples": listing})

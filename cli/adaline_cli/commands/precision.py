@@ -17,11 +17,11 @@ from adaline_cli.flags import (
     TrainingFlags,
     output,
 )
-from adaline_cli.terminal import Session
+from adaline_cli.terminal import Terminal
 
 
 def compare(
-    session: Session,
+    terminal: Terminal,
     *,
     data: Data,
     path: Annotated[
@@ -55,21 +55,21 @@ def compare(
         comparing.Sweeping(**sweep) if sweep else None,
         report=report,
         force=force,
-        command=session.command_line,
-        observer=session,
+        command=terminal.command_line,
+        observer=terminal,
     )
-    display.show_outcome(session, outcome)
-    display.show_theory(session, outcome.comparison)
+    display.show_outcome(terminal, outcome)
+    display.show_theory(terminal, outcome.comparison)
     if outcome.sweep:
-        session.table(*summary.sweep_table(outcome.sweep), (0, 7))
-        session.say()
-    display.show_files(session, outcome.files)
-    session.answer(outcome.as_dict())
+        terminal.table(*summary.sweep_table(outcome.sweep), (0, 7))
+        terminal.say()
+    display.show_files(terminal, outcome.files)
+    terminal.answer(outcome.as_dict())
     outcome.require()
 
 
 def optimize(
-    session: Session,
+    terminal: Terminal,
     *,
     data: Data,
     path: Annotated[Path, output("FILE", "Where the design goes.")] = Path("design.toml"),
@@ -106,10 +106,10 @@ def optimize(
         device=device,
         report=report,
         force=force,
-        command=session.command_line,
-        observer=session,
+        command=terminal.command_line,
+        observer=terminal,
     )
-    display.show_outcome(session, outcome)
-    display.show_files(session, outcome.files)
-    session.answer(outcome.as_dict())
+    display.show_outcome(terminal, outcome)
+    display.show_files(terminal, outcome.files)
+    terminal.answer(outcome.as_dict())
     outcome.require()
