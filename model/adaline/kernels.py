@@ -107,7 +107,7 @@ class Memory(NamedTuple):
 
     weights: Vector  # (units, fan-in): where updates go
     seen: Vector  # what the sums read: the same array, except with batches
-    level: Vector  # (1,): NLMS's
+    level: Vector  # (2,): NLMS's
     position: NDArray[np.int64]  # the ring's newest slot, and how many updates wait in it
     queued_errors: Vector  # (ring, units)
     queued_learners: NDArray[np.bool_]  # (ring, units)

@@ -42,7 +42,7 @@ class Layer:
         self.memory = Memory(
             weights=weights,
             seen=_aligned(weights) if design.batched else weights,
-            level=np.zeros(1, dtype),
+            level=np.zeros(2, dtype),
             position=np.zeros(2, np.int64),
             queued_errors=np.zeros((ring, units), dtype),
             queued_learners=np.zeros((ring, units), np.bool_),

@@ -25,7 +25,7 @@ from adaline.arithmetic import (
 from adaline.compiling import inline
 from adaline.stream import SHRINK_SHIFT
 from adaline.tally import ERROR, NET, WEIGHT, Counts, file_notes, new_notes, noted
-from adaline.widths import EPSILON_SHIFT, LEVEL_DECAY_SHIFT
+from adaline.widths import EPSILON_SHIFT, INPUT_DECAY_SHIFT, TARGET_DECAY_SHIFT
 
 Vector = NDArray[Any]
 
@@ -143,15 +143,16 @@ def power_of(x: Vector, q: Arithmetic) -> Number:
 
 @inline
 def nlms_rate(rate: Rate, power: Number, targets: Vector, level: Vector, rule: Rule) -> Rate:
-    """step / (power + ε). Keeps the signals' level, which ε follows, in `level[0]`."""
+    """step / (power + ε). ε follows the inputs' and the target's peaks, which `level` holds."""
     epsilon = rule.epsilon
     if rule.follow_level:
         loudest = targets[0] * targets[0]
         for output in range(1, len(targets)):
             loudest = max(loudest, targets[output] * targets[output])
-        held = level[0] - halved(level[0], LEVEL_DECAY_SHIFT)
-        level[0] = max(power + doubled(loudest, rule.level_shift), held)
-        epsilon += halved(level[0], EPSILON_SHIFT)
+        loudest = doubled(loudest, rule.level_shift)
+        level[0] = max(power, level[0] - halved(level[0], INPUT_DECAY_SHIFT))
+        level[1] = max(loudest, level[1] - halved(level[1], TARGET_DECAY_SHIFT))
+        epsilon += halved(level[0] + level[1], EPSILON_SHIFT)
     return normalised(power + epsilon, rate)
 
 

@@ -9,9 +9,11 @@ from adaline.lookahead_form import largest_intermediate
 if TYPE_CHECKING:
     from adaline.design import Design
 
-# NLMS's automatic ε is the signal's held peak level, scaled down by 2**EPSILON_SHIFT.
+# NLMS's automatic ε is the sum of two held peaks, scaled down by 2**EPSILON_SHIFT. The inputs'
+# outlasts a long pause. The target's fades sooner, so that a burst there isn't felt for long.
 EPSILON_SHIFT = 9
-LEVEL_DECAY_SHIFT = 13
+INPUT_DECAY_SHIFT = 20
+TARGET_DECAY_SHIFT = 13
 
 _INT64_MAX = (1 << 63) - 1
 

@@ -40,6 +40,7 @@ _CORES: dict[str, dict[str, Any]] = {
     "direct classes": {"inputs": 2, "outputs": 3, "update": "batch", "precision": _WRAPPING},
     "direct madaline": {"inputs": 2, "rule": "madaline-1", "units": (3,)},
     "direct nlms": {**_FILTER, "rule": "nlms", "leak": 2**-6},
+    "direct registers": {**_FILTER, "taps": 2, "shrink_bits": 1, "registers": True},
     "folded filter": {**_FILTER, "arch": "folded", "lanes": 2},
     "folded sign": {"inputs": 2, "rule": "sign-error", "arch": "folded"},
     "pipelined vector": {"inputs": 2, "arch": "pipelined"},

@@ -152,6 +152,16 @@ def test_nlms_doesnt_jump_on_noise_in_a_pause(scale):
     assert adaptive.weights == pytest.approx([0.0256], rel=1e-3)
 
 
+@BOTH
+def test_nlms_keeps_its_weights_through_a_long_noisy_pause(precision):
+    rng, path = np.random.default_rng(0), [0.4, -0.2, 0.1, 0]
+    adaptive = AdaptiveFilter(4, precision=precision)
+    for level, samples in (0.2, 5_000), (1e-4, 1_000_000):
+        x = rng.normal(0, level, samples)
+        adaptive.process(x, np.convolve(x, path)[:samples] + rng.normal(0, 1e-3, samples))
+        assert adaptive.weights == pytest.approx(path, abs=0.03)
+
+
 def test_int16_samples_dont_overflow():
     adaptive = AdaptiveFilter(1)
     adaptive.process(np.full(100, 200, np.int16), np.full(100, 200, np.int16))

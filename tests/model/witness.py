@@ -35,7 +35,8 @@ class Witness:
         self.weights = [[from_word(word, self.q.weight) for word in row] for row in weight_words]
         self.latched = [list(row) for row in self.weights]
         self.lines = [[whole(0)] * max(design.taps, 1) for _ in range(design.inputs)]
-        self.pending, self.level, self.overflows = [], 0, 0
+        self.pending, self.overflows = [], 0
+        self.input_peak = self.target_peak = 0
 
     def round(self, value, q):
         return value.cast(
@@ -74,8 +75,10 @@ class Witness:
         power = sum(squared_words(value * value) for value in x)
         if self.design.epsilon is None:
             loudest = max(squared_words(d * d * whole(count)) for d in targets)
-            self.level = max(power + loudest, self.level - self.level // 2**13)
-            epsilon = self.level // 2**9 + (1 if self.q.input.bipolar else count)
+            self.input_peak = max(power, self.input_peak - self.input_peak // 2**20)
+            self.target_peak = max(loudest, self.target_peak - self.target_peak // 2**13)
+            floor = 1 if self.q.input.bipolar else count
+            epsilon = (self.input_peak + self.target_peak) // 2**9 + floor
         else:
             epsilon = max(1, round(self.design.epsilon * unit))
         exponent = 0

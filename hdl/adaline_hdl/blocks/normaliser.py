@@ -5,9 +5,9 @@ from typing import Any
 from adaline import widths
 from adaline.design import Design
 from adaline.formats import Q
-from adaline_hdl.blocks.arithmetic import product, rounded, rounded_format
+from adaline_hdl.blocks.arithmetic import product, rounded
 from adaline_hdl.blocks.weighted_sum import adder_tree, products
-from adaline_hdl.netlist import Pipeline, Unsigned, Words, variable
+from adaline_hdl.netlist import Pipeline, Unsigned, Wire, Words, inline, variable
 
 
 def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words) -> Words:
@@ -49,7 +49,7 @@ def normaliser(
     one = 1 << fraction if add_bias else 0
     exponents = widths.normaliser_range(design)
     tripled_format = Q(exponents[-1] + 3 - fraction, fraction)
-    level = _level(pipe, design, power, targets, valid, one) if design.epsilon is None else None
+    level = _levels(pipe, design, power, targets, valid, one) if design.epsilon is None else None
 
     @pipe.stage("divisor", tripled_format, 1, power, level)
     def divisor(_: Any, power: Words, level: Words | None) -> Any:
@@ -57,7 +57,9 @@ def normaliser(
         total = variable(tripled_format)
         total[:] = widths.epsilon_word(design) + one
         if level:
-            total[:] = total + (level[0] >> min(widths.EPSILON_SHIFT, level.format.bits - 1))
+            both = variable(level.format)
+            both[:] = level[0] + level[1]
+            total[:] = total + _halved(both, widths.EPSILON_SHIFT)
         return total + power[0]
 
     @pipe.stage("boost", Unsigned.below(len(exponents)), 1, divisor)
@@ -74,17 +76,15 @@ def normaliser(
     return boost
 
 
-def _level(
+def _levels(
     pipe: Pipeline, design: Design, power: Words, targets: Words, valid: Words, one: int
 ) -> Words:
     fraction = power.format.fraction
     level_format = Q(widths.largest_level(design).bit_length() + 1 - fraction, fraction)
     square_format = targets.format * targets.format
-    weight = (design.fan_in - 1).bit_length()
 
-    @pipe.running("level", level_format, 1, valid, power, targets)
-    def level(_: Any, before: Words, power: Words, targets: Words) -> Any:
-        """The signals' peak level, which fades slowly and sets epsilon."""
+    @inline
+    def target_power(targets: Words) -> Any:
         square = variable(square_format)
         largest = variable(square_format)
         largest[:] = 0
@@ -92,17 +92,27 @@ def _level(
             square[:] = targets[j] * targets[j]
             if targets.count == 1 or square > largest:
                 largest[:] = square
-        weighted = largest.scaled(weight)
-        target_power = variable(rounded_format(weighted.format, fraction))
-        target_power[:] = rounded(weighted, fraction, "truncate")
+        return rounded(largest.scaled((design.fan_in - 1).bit_length()), fraction, "truncate")
+
+    @pipe.running("level", level_format, 2, valid, power, targets)
+    def levels(which: Any, before: Words, power: Words, targets: Words) -> Any:
+        """The fading peaks of the inputs' power and of the target's, which set epsilon."""
         now = variable(level_format)
-        now[:] = one
-        now[:] = now + power[0] + target_power
         faded = variable(level_format)
-        faded[:] = before[0] - (before[0] >> min(widths.LEVEL_DECAY_SHIFT, level_format.bits - 1))
+        if which == 0:
+            now[:] = one
+            now[:] = now + power[0]
+            faded[:] = before[0] - _halved(before[0], widths.INPUT_DECAY_SHIFT)
+        else:
+            now[:] = target_power(targets)
+            faded[:] = before[1] - _halved(before[1], widths.TARGET_DECAY_SHIFT)
         if now > faded:
             return now
         else:
             return faded
 
-    return level
+    return levels
+
+
+def _halved(value: Wire, times: int) -> Wire:
+    return value >> min(times, value.format.bits - 1)
