@@ -28,6 +28,7 @@ class Burst:
     reset: bool = False  # reset the core first, whatever is still in it
     probe: bool = False  # end on TLAST, wait for every result and compare the weights
     writes: tuple[Write, ...] = ()  # to the registers, after a probe
+    wait: int = 0  # further idle clocks before the first sample, and before the reset
 
     def __len__(self) -> int:
         return len(self.stream)
@@ -36,8 +37,8 @@ class Burst:
         """The first `count` samples, and the rest if there are any."""
         if count >= len(self):
             return self, None
-        head = Burst(self.stream[:count], self.idles, self.stalls, self.reset)
-        return head, replace(self, stream=self.stream[count:], reset=False)
+        head = Burst(self.stream[:count], self.idles, self.stalls, self.reset, wait=self.wait)
+        return head, replace(self, stream=self.stream[count:], reset=False, wait=0)
 
 
 def with_last(stream: Stream) -> Stream:

@@ -22,7 +22,7 @@ from adaline_sim.core_model import WORD, CoreModel
 
 Words = NDArray[np.int64]
 
-_SHARES_PER_ROUND = 40
+_SHARES_PER_ROUND = 41
 _LONGEST_SHARE = 20_000
 _MOST_AIMED = 100  # aimed samples are worked out one at a time
 _PACES = ((0.0, 0.0), (0.4, 0.0), (0.0, 0.4), (0.3, 0.3), (0.05, 0.05), (0.8, 0.8))
@@ -62,6 +62,9 @@ class _Author:
             yield self.burst(self.learnable(2 * share, disturbed=True))
             yield self.burst(self.drawn(2 * share, self.of_any_size), probe=True)
             yield self.burst(self.against_the_weights(share))
+            # A reset in each clock of a sample's way through the core, the latest first.
+            for wait in range(times.latency, -1, -1)[: share // 2]:
+                yield self.played(Burst(self.drawn(2, self.uniform), reset=True, wait=wait))
             yield self.burst(self.drawn(3 * share, self.sparse), reset=True, probe=True)
             yield self.burst(self.drawn(2 * share, self.extreme))
             yield self.burst(self.drawn(2 * share, self.uniform), probe=True)

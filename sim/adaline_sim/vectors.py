@@ -40,6 +40,7 @@ class VectorWriter:
 
         flags, idles, stalls = self._pauses(burst)
         flags[0] |= Flag.RESET * burst.reset | Flag.REPORT * report
+        idles[0] += min(burst.wait, self._longest_pause)
         flags[-1] |= Flag.PROBES * probe
         vectors = self._lines(
             *map(big_endian, (flags, idles, stalls, stream.control), SAMPLE_HEAD),
