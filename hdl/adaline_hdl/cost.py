@@ -89,6 +89,8 @@ def _results(bill: _Bill, design: Design) -> None:
     total = (q.coefficient * q.input).sum_of(design.fan_in).bits
     saturates = q.overflow == "saturate"
     bill.luts += 30 + units * (total + q.output.bits * (2 + 2 * saturates))
+    if design.arch == "direct" and saturates:  # three subtractions, and the choice among them
+        bill.luts += design.nets * 12 * q.output.bits
     if design.outputs > 1 or design.units:
         rivals = design.units[0] if design.rule == "madaline-1" else 1
         bill.luts += design.nets * rivals * 2 * q.output.bits

@@ -15,6 +15,7 @@ MyHDL exports wrong HDL in silence unless processes keep to these rules:
 import ast
 import functools
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,8 +63,9 @@ def flatten(process: Function) -> list[str]:
     """The lines of the process's body."""
     flattener = _Flattener()
     body = flattener.expand(_Call(process, ()), target=None)
-    declared = [f"{name} = {initial_value(kind)}" for name, kind in flattener.variables.items()]
-    return declared + body
+    used = set(re.findall(r"\w+", "\n".join(body)))
+    variables = flattener.variables.items()
+    return [f"{name} = {initial_value(kind)}" for name, kind in variables if name in used] + body
 
 
 class _Flattener:
