@@ -23,7 +23,6 @@ FILTER = Design(taps=16, bias=False, step=2**-5, precision=Precision("Q1.15", "Q
 # Each core, and the best public core of its kind in the same flow, in M samples/s.
 CORES = {
     "lookahead": (replace(FILTER, arch="lookahead"), 39.1),
-    "lookahead-one-clock": (replace(FILTER, arch="lookahead", step=2**-2), 39.1),
     "pipelined": (replace(FILTER, arch="pipelined"), 98.5),
     "pipelined-vector": (replace(FILTER, arch="pipelined", inputs=16, taps=0, bias=True), 93.1),
     "direct": (FILTER, 39.1),

@@ -11,7 +11,7 @@ from adaline_hdl.cost import estimate
 from adaline_hdl.fpga import synthesise
 from adaline_hdl.fpga.choice import choose_architecture
 from adaline_hdl.fpga.synthesis import _untimed_cells
-from adaline_hdl.fpga.tools import missing_extra, run_yosys
+from adaline_hdl.fpga.tools import missing_extra, run_nextpnr, run_yosys
 from adaline_sim import simulate
 from adaline_sim.package import generate
 
@@ -82,6 +82,12 @@ def test_a_core_that_does_not_fit_is_told_what_would(tmp_path):
 def test_a_core_with_no_chance_is_refused_before_synthesis(tmp_path):
     with pytest.raises(CheckError, match=r"about 512 multipliers of 156: --arch folded --lanes"):
         synthesise(tmp_path / "never-read.v", replace(FILTER, taps=256), "ecp5-85k")
+
+
+@needs_tools
+def test_routing_that_never_ends_is_stopped(tmp_path):
+    with pytest.raises(CheckError, match="still routing after 0 minutes: try another --seed"):
+        run_nextpnr(tmp_path, "ecp5", ["--version"], seconds=0)
 
 
 @needs_tools

@@ -142,13 +142,19 @@ def _place_and_route(folder: Path, design: Design, name: str, device: Device, se
     arguments = [*device.nextpnr, "--json", "top.json", "--report", "report.json"]
     arguments += ["--freq", str(_TARGET_MHZ), "--timing-allow-fail", "--seed", str(seed)]
     try:
-        run_nextpnr(folder, device.family.name, arguments)
+        run_nextpnr(folder, device.family.name, arguments, _routing_seconds(design, name))
     except ToolError as error:
         # LUTs and flip-flops share cells, so the counts alone can look as if they fit.
         if re.search(r"Unable to (place|find legal)|Failed to expand region", error.log):
             raise _too_large(design, name, "more logic cells than can be placed") from None
         raise
     return json.loads((folder / "report.json").read_text())
+
+
+def _routing_seconds(design: Design, device: str) -> float:
+    """Several times what a core of this size usually takes."""
+    cost = estimate(design, device)
+    return 300 + (cost.luts + cost.flip_flops) / 20
 
 
 def _too_large(design: Design, device: str, needs: str) -> CheckError:
