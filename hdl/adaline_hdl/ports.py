@@ -38,7 +38,7 @@ class Field:
 
 def input_fields(design: Design) -> tuple[Field, Field]:
     """The fields of `s_axis_tdata`."""
-    inputs = Field("input", 0, design.inputs, design.fixed.input)
+    inputs = Field("input", 0, design.port_inputs, design.fixed.input)
     return inputs, Field("target", inputs.end, design.outputs, design.fixed.output)
 
 
@@ -54,12 +54,13 @@ def ports(design: Design) -> list[Port]:
     control = "bit 0 freezes the weights" if design.learns_on_chip else "ignored"
     if design.learns_on_chip and design.shrink_bits:
         control += f"; bits {design.shrink_bits}:1 halve the step that many times"
+    carried = "the noisy signal" if design.hum else "inputs, then targets"
     streams = [
         Port("clk", "input", 1, "clock, rising edge"),
         Port("rst", "input", 1, "synchronous, active high; loads the design's weights"),
         Port("s_axis_tvalid", "input", 1, "a sample is offered"),
         Port("s_axis_tready", "output", 1, "the core takes it"),
-        Port("s_axis_tdata", "input", input_fields(design)[-1].end, "inputs, then targets"),
+        Port("s_axis_tdata", "input", input_fields(design)[-1].end, carried),
         Port("s_axis_tlast", "input", 1, "ends a batch or stream: applies updates, drains results"),
         Port("s_axis_tuser", "input", 1 + design.shrink_bits, control),
         Port("m_axis_tvalid", "output", 1, "a result is offered"),

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from adaline.design import Design
-from adaline.spec import widths
+from adaline.spec import mains, widths
 
 OKAY, SLVERR, DECERR = 0, 2, 3  # SLVERR: a partial or read-only write. DECERR: no such address
 WEIGHTS_ADDRESS = 0x40
-POWER_AVERAGE_SHIFT = 8  # the error power is averaged over about 2**8 samples
+POWER_AVERAGE_SHIFT = 8  # powers and sizes are averaged over about 2**8 samples
 _COMPUTED_FROM = (
     *("inputs", "taps", "outputs", "bias", "units", "rule", "step", "leak", "shrink_bits"),
     *("batched", "frozen", "update_delay", "bulk_delay"),
@@ -56,6 +56,13 @@ OVERFLOW = Register(
 )
 REGISTERS = (ID, CONTROL, SHRINK, STATUS, SAMPLES, ERROR_POWER, OVERFLOW)
 
+# A canceller's, which follow on.
+HEARD = Register("HEARD", 0x1C, False, "running mean of the target's size")
+CANCELLED = Register("CANCELLED", 0x20, False, "running mean of the net's size")
+KEPT = Register("KEPT", 0x24, False, "running mean of the error's size")
+HELD = Register("HELD", 0x28, False, "samples for which the guard held the weights, modulo 2^32")
+MAINS = Register("MAINS", 0x28, False, "how far the oscillator is from nominal; signed")
+
 
 @dataclass(frozen=True)
 class RegisterMap:
@@ -82,12 +89,23 @@ class RegisterMap:
             "epsilon": rule.has_epsilon and design.epsilon and widths.epsilon_word(design),
             "power_shift": design.follows_level and widths.power_shift(design),
             "gain_over_1": design.follows_level and design.expected_gain - 1,
+            "guard_block": design.guarded and design.guard_block,
+            "mains": design.hum and [*mains.tuning_of(design), design.followed_harmonic],
             "votes_needed": rule.votes and design.votes_needed,
             "looks_ahead": design.architecture.looks_ahead,
             "weights": [q.weight.to_words(layer).tolist() for layer in design.layer_weights()],
         }
         stated = {name: value for name, value in facts.items() if value}
         return zlib.crc32(json.dumps(stated, sort_keys=True).encode())
+
+    @property
+    def gauges(self) -> tuple[Register, ...]:
+        own = (HELD,) if self.design.guarded else (MAINS,) if self.design.hum else ()
+        return own and (HEARD, CANCELLED, KEPT, *own)
+
+    @property
+    def registers(self) -> tuple[Register, ...]:
+        return REGISTERS + self.gauges
 
     @property
     def weight_stride(self) -> int:
@@ -111,3 +129,18 @@ class RegisterMap:
     def power_lsb(self) -> float:
         """The real value of ERROR_POWER's lowest bit."""
         return 4.0 ** (self.power_dropped_bits - self.design.fixed.output.fraction)
+
+    @property
+    def level_dropped_bits(self) -> int:
+        """The same, before a word's size is averaged."""
+        return max(0, self.design.fixed.output.bits + POWER_AVERAGE_SHIFT - 32)
+
+    @property
+    def level_lsb(self) -> float:
+        """The real value of the lowest bit of HEARD, CANCELLED and KEPT."""
+        return self.design.fixed.output.lsb * 2.0 ** (self.level_dropped_bits - POWER_AVERAGE_SHIFT)
+
+    @property
+    def mains_lsb(self) -> float:
+        """In Hz."""
+        return self.design.sample_rate / 2 ** mains.tuning_of(self.design).phase_bits

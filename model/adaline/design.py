@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from adaline.errors import InputError
 from adaline.formats import make_plain, one_of, rounded_step, whole_number
+from adaline.spec import guard, mains
 from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.core import CoreSpec
 from adaline.spec.rules import EPSILON_SHIFT, RULES
@@ -28,6 +29,7 @@ MAX_SIGNAL_DELAY = 1 << 24
 MAX_DELAYED_WORDS = 1 << 16  # in the bulk delays of all channels
 MAX_GAIN_BITS = 30
 
+_MOST_SAMPLES_A_CYCLE = 1 << 25
 _INT64_MAX = (1 << 63) - 1
 _WORDS = re.compile(r"([2-9]|[1-4][0-9]|5[0-3])-bit (un)?signed (hex|binary|octal|decimal|raw)")
 
@@ -98,7 +100,6 @@ class Design(CoreSpec):
     target_scale: tuple[float, ...] = ()
     target_delay: int = 0  # an equaliser's: samples by which the desired signal is held back
     input_delay: int = 0  # a predictor's: how many samples ahead it looks
-    sample_rate: float = 0.0  # of the recording that it learned from; 0 if unknown
     input_words: str | None = None  # the type of its files' words, such as "16-bit signed hex"
     target_words: str | None = None
 
@@ -114,6 +115,8 @@ class Design(CoreSpec):
         self._check_learning()
         self._check_architecture()
         self._check_contents()
+        self._check_guard()
+        self._check_hum()
         if self.precision is not None:
             vars(self)["step"] = rounded_step(self.step)
             check_widths(self)
@@ -138,11 +141,13 @@ class Design(CoreSpec):
     def _check_shape(self) -> None:
         vars(self).update(
             inputs=whole_number("inputs", self.inputs, 1, MAX_INPUTS),
-            bias=bool(self.bias),
             taps=whole_number("taps", self.taps, 0, MAX_TAPS),
             outputs=whole_number("outputs", self.outputs, 1, MAX_OUTPUTS),
             units=tuple(whole_number("units", count, 1, MAX_UNITS) for count in self.units),
         )
+        if self.bias not in (False, True):
+            raise InputError(f"bias can't be {self.bias!r}: give True or False")
+        vars(self)["bias"] = bool(self.bias)
         most = MAX_DELAYED_WORDS // self.inputs
         vars(self)["bulk_delay"] = whole_number("the bulk delay", self.bulk_delay, 0, most)
         if self.bulk_delay and not self.taps:
@@ -182,11 +187,56 @@ class Design(CoreSpec):
         one_of("the architecture", self.arch, ARCHITECTURES)
         vars(self)["lanes"] = whole_number("lanes", self.lanes, 1, self.fan_in)
         online = not (self.batched or self.frozen)
-        settings = self.learning_rule, self.lanes, self.taps, self.leak, online
+        settings = self.learning_rule, self.lanes, self.taps, self.leak, online, self.hum
         if refusal := self.architecture.refusal(*settings):
             raise InputError(refusal)
         if self.registers and not self.learns_on_chip:
             raise InputError("this core's weights are constants: leave --registers out")
+
+    def _check_guard(self) -> None:
+        ends = guard.SHORTEST_BLOCK, guard.LONGEST_BLOCK
+        block = vars(self)["guard_block"] = whole_number(
+            "the guard's block", self.guard_block, *ends
+        )
+        _power_of_two("the guard's block", block, *(end.bit_length() - 1 for end in ends))
+        if not self.learning_rule.is_guarded:
+            return
+        if not self.taps or self.hum:
+            raise InputError(
+                f"{self.rule} is for a filter with a reference: use --rule lms or nlms"
+            )
+        bipolar = self.precision is not None and self.precision.input.bipolar
+        extras = {"--bias": self.bias, "--leak": self.leak, "batches": self.batched}
+        for extra, present in (extras | {"bipolar inputs": bipolar}).items():
+            if present:
+                raise InputError(f"{self.rule} takes no {extra}: use --rule nlms")
+
+    def _check_hum(self) -> None:
+        if not 0 <= self.hum < math.inf:
+            raise InputError(f"the hum can't be at {self.hum} Hz: give the mains', 50 or 60")
+        vars(self)["hum"] = float(self.hum)
+        most = min(self.harmonics or mains.MOST_FOLLOWED, mains.MOST_FOLLOWED)
+        whole_number("the harmonic to follow", self.followed_harmonic, 0, most)
+        if not self.hum:
+            return
+        rate = self.sample_rate
+        if not rate:
+            raise InputError("--hum needs the signal's rate: give --sample-rate, such as 1k")
+        if not 1 / 2 < rate / self.hum < _MOST_SAMPLES_A_CYCLE:
+            raise InputError(f"{rate:g} samples a second can't carry {self.hum:g} Hz: check both")
+        if abs(math.remainder(self.hum, rate)) < self.hum / 25:
+            raise InputError(
+                f"at {rate:g} samples a second, hum at {self.hum:g} Hz looks like an offset: "
+                "sample at another rate"
+            )
+        if self.taps != 1 or self.inputs % 2 or self.delays or self.input_offset + self.input_scale:
+            raise InputError("--hum makes its own inputs: leave out --taps and any delay")
+        limit = min(mains.MAX_HARMONICS, mains.harmonics_below_half(self.hum, rate))
+        whole_number(f"harmonics, at {rate:g} samples a second,", self.harmonics, 1, limit)
+        if not self.learns_on_chip or self.learns_from_signs:
+            raise InputError("hum's phase wanders, so its core must keep learning: use --rule lms")
+        if self.precision is not None and self.precision.input.bipolar:
+            raise InputError("--hum's sines need more than one bit: give --input-format Q1.15")
 
     def _check_contents(self) -> None:
         # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.
@@ -240,6 +290,11 @@ def with_weights(design: Design, layers: Iterable[NDArray[np.float64]]) -> Desig
 def learning_form(design: Design) -> Design:
     """The weights of a core that can't learn are found by one that can."""
     return replace(design, frozen=False, arch="direct", lanes=1) if design.frozen else design
+
+
+def given_its_inputs(design: Design) -> Design:
+    """The learner alone, for inputs that have been delayed, or made from the mains, already."""
+    return replace(design, bulk_delay=0, hum=0.0)
 
 
 def reordered(design: Design, shift: int) -> Design:

@@ -20,8 +20,8 @@ Document = dict[str, Any]
 
 
 def _to_version_2(document: Document) -> None:
-    document["shape"]["bulk_delay"] = 0
-    document["learning"].update(epsilon_share=2.0**-9, expected_gain=1.0)
+    document["shape"].update(bulk_delay=0, hum=0.0, followed_harmonic=1)
+    document["learning"].update(epsilon_share=2.0**-9, expected_gain=1.0, guard_block=256)
     document["data"]["sample_rate"] = 0.0
     document["recipe"]["balance"] = False
 
@@ -40,7 +40,13 @@ def _field_names(kind: type) -> tuple[str, ...]:
 
 # The weights come last and must be there, so that a file cut short never reads as whole.
 _SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
-    "shape": (Design, ("inputs", "taps", "outputs", "bias", "units", "vote", "bulk_delay")),
+    "shape": (
+        Design,
+        (
+            *("inputs", "taps", "outputs", "bias", "units", "vote"),
+            *("bulk_delay", "hum", "followed_harmonic"),
+        ),
+    ),
     "learning": (
         Design,
         (
@@ -52,6 +58,7 @@ _SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
             "epsilon_share",
             "expected_gain",
             "shrink_bits",
+            "guard_block",
         ),
     ),
     "precision": (Precision, _field_names(Precision)),

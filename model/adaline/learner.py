@@ -11,13 +11,24 @@ from adaline.engine.adc import Adc, quantise
 from adaline.engine.layer import Layer
 from adaline.engine.lookahead import LookaheadLayer
 from adaline.engine.madaline2 import learn_layers
+from adaline.engine.oscillator import Oscillator
 from adaline.engine.quantizer import decide, output_scores
 from adaline.engine.tally import Tallies, new_counts, read_counts
+from adaline.engine.two_path import TwoPathLayer
 from adaline.engine.weighted_sum import sum_of_squares
 from adaline.errors import InputError
 from adaline.stream import Results, Stream
 
-__all__ = ["LayeredLearner", "Learner", "Tallies", "decide", "energy", "output_scores", "quantise"]
+__all__ = [
+    "LayeredLearner",
+    "Learner",
+    "Oscillator",
+    "Tallies",
+    "decide",
+    "energy",
+    "output_scores",
+    "quantise",
+]
 
 
 class Learner:
@@ -29,7 +40,9 @@ class Learner:
     def __init__(self, design: Design, tally: bool = False) -> None:
         self.design = design
         self._counts = new_counts() if tally and design.precision else None
+        self.oscillator = Oscillator(design) if design.hum else None
         kind = LookaheadLayer if design.architecture.looks_ahead else Layer
+        kind = TwoPathLayer if design.guarded else kind
         self._layers = [kind(design, index, self._counts) for index in range(len(design.layers))]
         if design.weights:
             self.load(design.layer_weights())
@@ -53,10 +66,10 @@ class Learner:
         return layers if q is None else [q.weight.to_reals(words) for words in layers]
 
     def load(self, layers: list[NDArray[np.float64]]) -> None:
-        """Set each layer's weights from real values."""
+        """Start each layer afresh from these real weights."""
         q = self.design.precision
         for layer, reals in zip(self._layers, layers, strict=True):
-            layer.weights = reals if q is None else q.weight.to_words(reals)
+            layer.restart(reals if q is None else q.weight.to_words(reals))
 
     def expect_gain(self, gain: float) -> None:
         """Change NLMS's `expected_gain` in the middle of a run."""
@@ -66,6 +79,11 @@ class Learner:
     def copy_weights(self, other: "Learner") -> None:
         for layer, source in zip(self._layers, other._layers, strict=True):
             layer.weights = source.weights
+
+    @property
+    def held_samples(self) -> int:
+        """For how many samples the two-path rule's guard has held the weights."""
+        return self._layers[0].held_samples
 
     @property
     def tallies(self) -> Tallies:
@@ -103,7 +121,8 @@ class Learner:
     def converts_rows(self) -> bool:
         """Whether `learn_reals` turns inputs into words row by row, and so copies none."""
         design = self.design
-        return self._layers[0].single and design.taps <= 1 < design.inputs and not design.bulk_delay
+        rows = design.taps <= 1 < design.port_inputs and not design.bulk_delay
+        return self._layers[0].single and rows
 
     def first_nets(self, stream: Stream) -> NDArray[Any]:
         """The first layer's nets. Later layers are left out."""
@@ -114,11 +133,11 @@ class Learner:
 
     def _arrays(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         samples, dtype = len(stream), self._layers[0].dtype
-        return (
-            _checked(stream.inputs, (samples, self.design.inputs), dtype),
-            _checked(stream.targets, (samples, self.design.outputs), dtype),
-            _checked(stream.control, (samples,), np.uint8),
-        )
+        inputs = _checked(stream.inputs, (samples, self.design.port_inputs), dtype)
+        targets = _checked(stream.targets, (samples, self.design.outputs), dtype)
+        if self.oscillator:
+            inputs = self.oscillator.waves(targets)
+        return inputs, targets, _checked(stream.control, (samples,), np.uint8)
 
 
 class LayeredLearner(Learner):

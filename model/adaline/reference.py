@@ -14,7 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from adaline.design import Design
 from adaline.formats import Q
+from adaline.reference_guard import Guard, octave
+from adaline.reference_mains import Mains
 from adaline.spec import rules
+from adaline.spec.guard import EMPHASIS_SHIFT
 from adaline.spec.lookahead import form_of
 from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Results, Stream
 
@@ -69,6 +72,11 @@ def factor(values: Any, kind: rules.Factor) -> Any:
     assert_never(kind)
 
 
+def emphasised(now: Any, before: Any, q: Q | None) -> Any:
+    """v[n] − ⅞·v[n−1], which makes speech nearly white."""
+    return now - before + rounded(before / 2**EMPHASIS_SHIFT, q)
+
+
 class Lesson(NamedTuple):
     """What one sample has to teach: w += step · error · x, in these units."""
 
@@ -101,6 +109,10 @@ class Reference:
         self.input_peak = self.target_peak = self.last_stale_error = self.number(0)
         self.last_couplings: list[Any] = []
         self.past_errors: list[Any] = []
+        self.mains = Mains(design) if design.hum else None
+        self.guard = Guard(design)
+        self.candidate, self.background = self.seen.copy(), self.seen.copy()
+        self.last_sample: Any = (self.number(0),) * 3  # its x, d and error
 
     @property
     def weights(self) -> NDArray[Any]:
@@ -114,13 +126,15 @@ class Reference:
 
     def sample(self, inputs: Any, targets: Any, control: int) -> tuple[Any, Any]:
         """Each unit's net and error. Then it learns."""
-        self.bulk.append(inputs)
+        self.bulk.append(np.array(self.mains.waves(targets[0])) if self.mains else inputs)
         self.line = np.column_stack((self.bulk.popleft(), self.line[:, :-1]))
         x, d = self.with_bias(self.line.ravel()), targets.repeat(self.design.nets // len(targets))
         step = self.number(self.design.step) / 2 ** ((control & ~LAST) >> SHRINK_SHIFT)
         learns = self.learns and not control & FREEZE
         if self.rule.is_layered:
             return self.rule_two(x, d, step, learns)
+        if self.design.guarded:
+            return self.two_paths(x, d, step, learns)
 
         if self.design.architecture.looks_ahead:
             nets, teaching = self.look_ahead(x, d)
@@ -169,16 +183,15 @@ class Reference:
         match self.rule.step:
             case "constant":
                 return step
-            case "normalised":
+            case "normalised" | "guarded":
                 return step / self.divisor(x @ x + self.epsilon(x @ x, d))
         assert_never(self.rule.step)
 
     def divisor(self, norm: Any) -> Any:
-        """Fixed point divides by 2**⌊log₂(1.5·norm)⌋."""
-        if self.input is None:
+        """Fixed point divides by 2**⌊log₂(1.5·norm)⌋, and so does the two-path rule in float."""
+        if self.input is None and not self.design.guarded:
             return norm
-        top, bottom = (3 * Fraction(norm) / 2).as_integer_ratio()  # the bottom is a power of two
-        return Fraction(2) ** (top.bit_length() - bottom.bit_length())
+        return self.number(2) ** octave(3 * norm / 2)
 
     def epsilon(self, power: Any, d: Any) -> Any:
         """NLMS's. Unless it is given, it follows the inputs' and the target's peak power."""
@@ -234,6 +247,36 @@ class Reference:
         self.last_stale_error, self.last_couplings = stale_error, g
         self.past_errors = [self.fit(corrected), *self.past_errors[: len(g)]]
         return self.fit(d - corrected), self.fit(corrected)
+
+    def two_paths(self, x: Any, d: Any, step: Any, learns: bool) -> tuple[Any, Any]:
+        """The foreground's net and error. Then each path learns, and the guard may copy."""
+        foreground, (last_x, last_d, last_errors) = self.layers[0], self.last_sample
+        nets = self.nets(foreground, x)
+        errors = self.errors(d, nets)
+        self.last_sample = x, d, errors
+        epsilon = self.epsilon(x @ x, d)
+        if not learns:
+            return nets, errors
+
+        bright_x = emphasised(x, last_x, self.input)
+        bright_d = self.fit(emphasised(d, last_d, self.output))
+        background_errors = self.errors(bright_d, self.nets(self.background, bright_x))
+        bright_errors = emphasised(errors, last_errors, self.output)[0], background_errors[0]
+        norm = self.divisor(x @ x + epsilon)
+        brake = self.guard.brake(errors[0], d[0], bright_errors, norm)
+        candidate_errors = self.errors(d, self.nets(self.candidate, x))
+        block_ends, adopts = self.guard.score(errors[0], candidate_errors[0], nets[0], d[0])
+
+        if adopts:
+            foreground[:] = self.candidate
+        elif brake is not None:
+            self.adapt(foreground, Lesson([0], step / norm / 2**brake, errors, x))
+        if block_ends:
+            self.candidate = self.background.copy()
+        three_quarters = background_errors - rounded(background_errors / 4, self.output)
+        step = 2 * step / self.divisor(bright_x @ bright_x + epsilon)
+        self.adapt(self.background, Lesson([0], step, three_quarters, bright_x))
+        return nets, errors
 
     def rule_two(self, x: Any, d: Any, step: Any, learns: bool) -> tuple[Any, Any]:
         """Layer by layer, teach the units whose flip leaves fewer outputs wrong."""

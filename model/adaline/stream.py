@@ -17,7 +17,7 @@ LAST = 0x80
 class Stream:
     """Samples as a learner takes them: int64 words in fixed point, else float64 values."""
 
-    inputs: NDArray[Any]  # (samples, design.inputs); a filter gets each channel's newest value
+    inputs: NDArray[Any]  # (samples, design.port_inputs); a filter gets each channel's newest value
     targets: NDArray[Any]  # (samples, design.outputs)
     control: NDArray[np.uint8]  # (samples,)
 

@@ -61,7 +61,8 @@ def data_bursts(design: Design, streams: Iterable[Stream], pauses: bool) -> Iter
     share = 0.3 if pauses else 0.0
     control_bits = LAST | FREEZE | design.max_shrink << SHRINK_SHIFT
     for stream in filter(len, streams):
-        _check_words("inputs", stream.inputs, (len(stream), design.inputs), design.fixed.input)
+        shape = len(stream), design.port_inputs
+        _check_words("inputs", stream.inputs, shape, design.fixed.input)
         _check_words("targets", stream.targets, (len(stream), design.outputs), design.fixed.output)
         if np.bitwise_or.reduce(stream.control) | control_bits != control_bits:
             raise InputError(
@@ -77,7 +78,7 @@ def _check_words(what: str, words: NDArray[Any], shape: tuple[int, int], q: Q) -
             f"the stream's {what} have shape {words.shape}, but the core takes {shape}"
         )
     whole = words.dtype.kind in "iu"
-    if not (whole and q.min_word <= words.min() and words.max() <= q.max_word) or (
+    if not (whole and q.min_word <= words.min(initial=0) <= words.max(initial=0) <= q.max_word) or (
         q.bipolar and not words.all()
     ):
         raise InputError(f"the stream's {what} are not {q} words: convert them with Q.to_words")

@@ -4,6 +4,7 @@ import functools
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaline.design import Design
 from adaline.learner import Learner
@@ -15,6 +16,11 @@ WORD = 0xFFFFFFFF
 _OVERFLOW_FLAGS = (regs.NET_OVERFLOW, regs.ERROR_OVERFLOW, regs.WEIGHT_OVERFLOW)
 
 
+def _fading_sum(total: int, values: NDArray[np.int64]) -> int:
+    shift = regs.POWER_AVERAGE_SHIFT
+    return functools.reduce(lambda old, new: old - (old >> shift) + new, values.tolist(), total)
+
+
 class CoreModel:
     """A core just out of reset. `read` and `write` hold while it is empty, after a TLAST."""
 
@@ -22,7 +28,7 @@ class CoreModel:
         self.design = design
         self.learner = Learner(design, tally=design.registers)
         self._layout = regs.RegisterMap(design)
-        self._starting_weights = self.learner.weights
+        self._levels = [0, 0, 0]
         self._freeze = self._shrink = self._samples = self._power = 0
         self._low_written = self._high_read = 0
         self._overflows_cleared = [0.0] * len(_OVERFLOW_FLAGS)
@@ -35,11 +41,11 @@ class CoreModel:
         results = self.learner.run(replace(stream, control=control))
         self._samples += len(stream)
         squares = (results.errors[:, 0] >> self._layout.power_dropped_bits) ** 2
-        self._power = functools.reduce(
-            lambda power, square: power - (power >> regs.POWER_AVERAGE_SHIFT) + square,
-            squares.tolist(),
-            self._power,
-        )
+        self._power = _fading_sum(self._power, squares)
+        if self._layout.gauges:
+            for n, words in enumerate((stream.targets, results.nets, results.errors)):
+                sizes = abs(words[:, 0] >> self._layout.level_dropped_bits)
+                self._levels[n] = _fading_sum(self._levels[n], sizes)
         return results
 
     def read(self, address: int) -> tuple[int, int]:
@@ -61,12 +67,16 @@ class CoreModel:
             regs.ERROR_POWER.address: self._power >> regs.POWER_AVERAGE_SHIFT,
             regs.OVERFLOW.address: sum((t.overflows > old) << flag.bit for flag, t, old in counts),
         }
+        oscillator = self.learner.oscillator
+        own = oscillator.correction if oscillator else self.learner.held_samples
+        gauges = zip(self._layout.gauges, (*self._levels, own & WORD), strict=False)
+        values |= {register.address: value for register, value in gauges}
         return (regs.OKAY, values[address]) if address in values else (regs.DECERR, 0)
 
     def write(self, address: int, data: int, strobes: int = ALL_STROBES) -> int:
         """The response."""
         place = self._weight_at(address)
-        if not place and all(address != register.address for register in regs.REGISTERS):
+        if not place and all(address != register.address for register in self._layout.registers):
             return regs.DECERR
         if strobes != ALL_STROBES:
             return regs.SLVERR
@@ -75,7 +85,7 @@ class CoreModel:
         elif address == regs.CONTROL.address:
             self._freeze = data >> regs.FREEZE.bit & 1
             if data >> regs.RESET_WEIGHTS.bit & 1:
-                self.learner.weights = self._starting_weights
+                self.learner.load(self.design.layer_weights())
         elif address == regs.SHRINK.address and data <= self.design.max_shrink:
             self._shrink = data
         elif address == regs.OVERFLOW.address:

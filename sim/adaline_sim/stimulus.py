@@ -6,17 +6,19 @@ It runs a model of its own, so that it can aim at what the weights are by then.
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.design import Design
+from adaline.design import Design, given_its_inputs
 from adaline.formats import Q
 from adaline.learner import output_scores
 from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
 from adaline_hdl import register_map as regs
 from adaline_hdl.cores import timing
+from adaline_sim import scenes
 from adaline_sim.bursts import Burst, Write, first_samples, with_last
 from adaline_sim.core_model import WORD, CoreModel
 
@@ -31,12 +33,20 @@ _PACES = ((0.0, 0.0), (0.4, 0.0), (0.0, 0.4), (0.3, 0.3), (0.05, 0.05), (0.8, 0.
 
 def default_samples(design: Design) -> int:
     """Enough for every kind of stretch, and for a filter's delay line to fill twice."""
-    return 4000 + 2 * design.taps
+    return 4000 + 2 * design.taps + scenes.length(design)
 
 
 def corner_bursts(design: Design, samples: int, seed: int = 0) -> Iterator[Burst]:
     """So many samples, and with a bulk delay, `lead_in(design)` more."""
-    bursts = _Author(replace(design, bulk_delay=0), samples, seed).bursts()
+    acted = min(scenes.length(design), samples * 3 // 4)
+    bursts = _Author(given_its_inputs(design), samples - acted, seed).bursts()
+    if acted:  # after the opening, and between two resets
+        opening, resumed = next(bursts), replace(next(bursts), reset=True)
+        bursts = chain(
+            [opening], first_samples(scenes.bursts(design, seed), acted), [resumed], bursts
+        )
+    if design.hum:
+        bursts = map(_without_inputs, bursts)
     if design.bulk_delay:
         bursts = _sent_early(design, bursts, max(samples // 10, 1))
     return first_samples(bursts, samples + lead_in(design))
@@ -44,6 +54,10 @@ def corner_bursts(design: Design, samples: int, seed: int = 0) -> Iterator[Burst
 
 def lead_in(design: Design) -> int:
     return _FILLS * design.bulk_delay
+
+
+def _without_inputs(burst: Burst) -> Burst:
+    return replace(burst, stream=replace(burst.stream, inputs=burst.stream.inputs[:, :0]))
 
 
 def _sent_early(design: Design, bursts: Iterator[Burst], least: int) -> Iterator[Burst]:
@@ -287,7 +301,7 @@ class _Author:
                 first = regs.WEIGHTS_ADDRESS + number * layout.weight_stride
                 for byte in range(0, layout.weight_stride, 4):
                     writes.append(Write(first + byte, word >> 8 * byte & WORD))
-            edges = [len(regs.REGISTERS), regs.WEIGHTS_ADDRESS // 4 - 1, layout.end // 4 % words]
+            edges = [len(layout.registers), regs.WEIGHTS_ADDRESS // 4 - 1, layout.end // 4 % words]
             for index in [edges[turn % 3], turn, *self.random.integers(words, size=2).tolist()]:
                 data = int(self.random.integers(WORD))
                 writes.append(Write(4 * index, data, 15 - (1 << turn % 4)))

@@ -51,7 +51,7 @@ class VectorWriter:
         stream = with_last(burst.stream) if probe else burst.stream
         nets, errors, decisions = self._model.run(stream)
         self.samples += len(stream)
-        sounding = np.logical_or.accumulate(stream.inputs.any(axis=1))
+        sounding = np.logical_or.accumulate(stream.inputs.any(axis=1) | bool(self.design.hum))
         self._since_sound += len(stream) if self._since_sound else int(sounding.sum())
         self._reach = max(self._reach, self._since_sound)
 
@@ -96,7 +96,7 @@ class VectorWriter:
     def _reads(self) -> Iterator[tuple[int, int, int]]:
         """Every register, and some of the weights."""
         layout = regs.RegisterMap(self.design)
-        addresses = [register.address for register in regs.REGISTERS]
+        addresses = [register.address for register in layout.registers]
         for number in self._random.permutation(self.design.weight_count)[
             :_WEIGHTS_READ_OVER_THE_BUS
         ]:

@@ -25,5 +25,9 @@ def pack(fields: Sequence[Field], groups: Sequence[NDArray[Any]]) -> Bytes:
         if field.format.bipolar:
             parts.append(np.packbits(words > 0, axis=1, bitorder="little")[:, ::-1])
         else:
-            parts.append(big_endian(words[:, ::-1], field.stride // 8).reshape(len(words), -1))
+            parts.append(
+                big_endian(words[:, ::-1], field.stride // 8).reshape(
+                    len(words), field.count * field.stride // 8
+                )
+            )
     return np.hstack(parts[::-1])

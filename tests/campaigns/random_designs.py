@@ -12,6 +12,7 @@ from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.rules import RULES
 
 FILTER_RULES = tuple(name for name, rule in RULES.items() if not rule.learns_from_signs)
+PLAIN_RULES = tuple(name for name in FILTER_RULES if not RULES[name].is_guarded)
 
 
 def random_design(seed: int, most_inputs: int = 12, **fixed: Any) -> Design:
@@ -43,6 +44,7 @@ def _attempt(draw: random.Random, most_inputs: int, fixed: dict[str, Any]) -> De
     arch = fixed["arch"]
     rule = fixed.get("rule") or ("lms" if arch == "lookahead" else draw.choice(("lms", *RULES)))
     is_filter = arch == "lookahead" or draw.random() < (0.5 if rule in FILTER_RULES else 0.1)
+    is_filter = is_filter or bool(fixed.get("hum"))
     size = round(most_inputs ** draw.random() ** 0.7)
     channels = sometimes(0.3, draw.randint(2, 3), 1)
     layers = {"madaline-1": 1, "madaline-2": draw.randint(1, 2)}.get(rule, 0)
@@ -68,6 +70,16 @@ def _attempt(draw: random.Random, most_inputs: int, fixed: dict[str, Any]) -> De
         "epsilon_share": sometimes(0.5, 2.0 ** -draw.randint(0, 8), 2**-9),
         "expected_gain": sometimes(0.3, 2.0 ** draw.randint(1, 12), 1),
     }
+    if RULES[rule].is_guarded:
+        fields |= {"bias": False, "leak": 0.0, "update": "online"}
+        fields |= {
+            "guard_block": 2 ** draw.randint(2, 4),
+            "step": draw.choice([0.5, fields["step"]]),
+        }
+    elif fixed.get("hum", is_filter and draw.random() < 0.15):
+        harmonics, rate = draw.randint(1, 3), draw.choice([125, 360, 400, 1000])
+        fields |= {"inputs": 2 * harmonics, "taps": 1, "bulk_delay": 0, "sample_rate": rate}
+        fields |= {"hum": draw.choice([50, 60]), "followed_harmonic": draw.randint(0, harmonics)}
     design = Design(**{**fields, **fixed})
     if arch == "folded" and "lanes" not in fixed:
         design = replace(design, lanes=draw.randint(1, design.fan_in))

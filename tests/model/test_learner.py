@@ -63,9 +63,9 @@ def random_stream(rng, design, samples):
     ).astype(np.uint8)
     control[-1] |= LAST
     if design.precision is None:
-        inputs = rng.normal(size=(samples, design.inputs))
+        inputs = rng.normal(size=(samples, design.port_inputs))
         return Stream(inputs, rng.normal(size=(samples, design.outputs)), control)
-    inputs = random_words(rng, design.fixed.input, (samples, design.inputs))
+    inputs = random_words(rng, design.fixed.input, (samples, design.port_inputs))
     return Stream(
         inputs, random_words(rng, design.fixed.output, (samples, design.outputs)), control
     )

@@ -77,7 +77,7 @@ def test_rounding_and_overflow_equal_apytypes_for_every_word(rounding, overflow)
         (arch, name)
         for arch in ("direct", "pipelined")
         for name, rule in RULES.items()
-        if arch == "direct" or not rule.is_madaline
+        if arch == "direct" or not (rule.is_madaline or rule.is_guarded)
     ],
 )
 def test_each_rule_and_schedule(arch, rule, fixed):

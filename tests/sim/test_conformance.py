@@ -8,12 +8,15 @@ from adaline.design import VOTES, Design
 from adaline.formats import OVERFLOWS, ROUNDINGS, Precision
 from adaline.spec.architectures import ARCHITECTURES
 from adaline_hdl.cores import timing
+from adaline_sim import scenes
 from tests.campaigns.conformance import check_design
-from tests.campaigns.random_designs import FILTER_RULES, random_design, with_random_weights
+from tests.campaigns.random_designs import PLAIN_RULES, random_design, with_random_weights
 
 Q = Precision("Q2.9", "Q3.17", "Q3.8", coefficient_bits=13)
 BIPOLAR = Precision("bipolar", "Q3.13", "Q3.8")
 FILTER = {"taps": 5, "bias": False}
+TWO_PATH = {**FILTER, "rule": "two-path", "step": 0.5, "guard_block": 8}
+HUM = {"inputs": 6, "taps": 1, "bias": False, "hum": 25, "sample_rate": 180}
 VECTOR = {"inputs": 4}
 LINEAR = ("direct", "folded", "pipelined")
 EXACT = ("direct", "folded")
@@ -34,7 +37,14 @@ CASES = {
     "frozen": (LINEAR, {**VECTOR, "frozen": True}),
     "leak": (LINEAR, {**FILTER, "leak": 2**-6}),
     "nlms-epsilon": (LINEAR, {**VECTOR, "rule": "nlms", "step": 0.5, "epsilon": 0.01}),
-    **{rule: (LINEAR, {**FILTER, "rule": rule, "step": 2**-3}) for rule in FILTER_RULES[1:]},
+    **{rule: (LINEAR, {**FILTER, "rule": rule, "step": 2**-3}) for rule in PLAIN_RULES[1:]},
+    "two-path": (EXACT, TWO_PATH),
+    "two-path-registers": (EXACT, {**TWO_PATH, "registers": True, "shrink_bits": 2}),
+    "two-path-channels": (EXACT, {**TWO_PATH, "inputs": 2, "taps": 2, "bulk_delay": 3}),
+    "two-path-frozen": (EXACT, {**TWO_PATH, "frozen": True}),
+    "hum": (EXACT, HUM),
+    "hum-registers": (EXACT, {**HUM, "registers": True, "followed_harmonic": 2, "bias": True}),
+    "hum-unfollowed": (EXACT, {**HUM, "followed_harmonic": 0, "rule": "nlms"}),
     **{
         f"rule-1-{vote}": (EXACT, {"inputs": 2, "rule": "madaline-1", "units": (3,), "vote": vote})
         for vote in VOTES
@@ -62,7 +72,7 @@ def conforms(design, simulator="icarus", samples=400):
 )
 def test_each_option_in_each_architecture(name, arch):
     design = case(name, arch)
-    verdict = conforms(design)
+    verdict = conforms(design, samples=400 + scenes.length(design))
     assert verdict.weights_compared == design.learns_on_chip
     stated = timing(design)
     assert (verdict.latency, verdict.clocks_per_sample) == (
@@ -119,16 +129,22 @@ def test_random_designs(seed):
         ("nlms", "pipelined"),
         ("nlms-shares", "direct"),
         ("bulk-delay", "folded"),
+        *((name, arch) for name in ("two-path-registers", "hum-registers") for arch in EXACT),
         ("rule-1-majority", "direct"),
         ("layered", "folded"),
     ],
 )
 def test_vhdl(name, arch):
     design = case(name, arch)
-    assert conforms(design, "ghdl", samples=250).weights_compared == design.registers
+    assert (
+        conforms(design, "ghdl", 250 + scenes.length(design)).weights_compared == design.registers
+    )
 
 
-@pytest.mark.parametrize(("name", "arch"), [("classes", "direct"), ("registers", "folded")])
+@pytest.mark.parametrize(
+    ("name", "arch"),
+    [("classes", "direct"), ("registers", "folded"), ("two-path", "direct"), ("hum", "folded")],
+)
 def test_myhdl_runs_the_source_and_says_so(name, arch):
     verdict = conforms(case(name, arch), "myhdl", samples=100)
     assert verdict.weights_compared and verdict.latency == timing(case(name, arch)).latency
@@ -140,6 +156,7 @@ def test_myhdl_runs_the_source_and_says_so(name, arch):
 def test_random_designs_repeat_and_reach_every_kind():
     designs = [random_design(seed) for seed in range(200)]
     assert designs[:20] == [random_design(seed) for seed in range(20)]
-    assert len({(design.arch, design.rule) for design in designs}) == 8 + 8 + 6 + 1
-    for option in ("registers", "frozen", "leak", "batched", "shrink_bits", "taps", "bulk_delay"):
+    assert len({(design.arch, design.rule) for design in designs}) == 9 + 9 + 6 + 1
+    options = "registers", "frozen", "leak", "batched", "shrink_bits", "taps", "bulk_delay", "hum"
+    for option in options:
         assert any(getattr(design, option) for design in designs), option

@@ -149,3 +149,26 @@ def signum(value: Wire) -> Any:
         return 1
     else:
         return 0
+
+
+@inline
+def magnitude(value: Wire) -> Any:
+    widened = variable(value.format + value.format, "with_room_for_its_size")
+    widened[:] = value
+    if value < 0:
+        return 0 - widened
+    else:
+        return widened
+
+
+def halved(value: Wire, times: int) -> Wire:
+    """Rounded down."""
+    return value >> min(times, value.format.bits - 1)
+
+
+@inline
+def leaky_sum(total: Wire, value: Wire, shift: int) -> Any:
+    """total + |value| − total/2**shift, which settles at 2**shift times the mean size."""
+    size = variable(total.format)
+    size[:] = magnitude(value)
+    return total - halved(total, shift) + size

@@ -7,7 +7,7 @@ from adaline.formats import Q
 from adaline_hdl import register_map as regs
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.result import Result
-from adaline_hdl.netlist import Circuit, Unsigned, inline, note, variable
+from adaline_hdl.netlist import Circuit, Unsigned, Wire, inline, note, variable
 
 _WORD = Unsigned(32)
 _IDLE, _DECODE, _WAIT, _RESPOND = range(4)
@@ -21,7 +21,14 @@ class Events(NamedTuple):
     update_done: Any  # such a sample's update has reached the weights
 
 
-def registers(circuit: Circuit, design: Design, host: Host, result: Result, events: Events) -> None:
+def registers(
+    circuit: Circuit,
+    design: Design,
+    host: Host,
+    result: Result,
+    events: Events,
+    gauges: dict[regs.Register, Wire] | None = None,
+) -> None:
     port, layout = circuit.ports, regs.RegisterMap(design)
     wide = layout.weight_stride == 8
     state = circuit.wire("axil_state", Unsigned(2))
@@ -106,9 +113,14 @@ def registers(circuit: Circuit, design: Design, host: Host, result: Result, even
             value[:] = readable.power[32 + regs.POWER_AVERAGE_SHIFT : regs.POWER_AVERAGE_SHIFT]
         if at(regs.OVERFLOW):
             value[:] = readable.overflows
+        extended = variable(Q(33, 0), "extended_gauge")
+        for gauge in layout.gauges:
+            if gauges and at(gauge):
+                extended[:] = gauges[gauge]
+                value[:] = extended[32:]
         port.s_axil_rdata.next = value
 
-    names = ", ".join(f"{each.address // 4} {each.name}" for each in regs.REGISTERS)
+    names = ", ".join(f"{each.address // 4} {each.name}" for each in layout.registers)
     cleared = [state, address, data, response, port.s_axil_rdata, host.index, host.write_data]
     cleared += [low_written, high_read] * wide + [host.shrink] * bool(design.shrink_bits)
     lowered = [writing, whole_word, host.freeze, host.request, host.writes, host.restarts]
@@ -140,7 +152,7 @@ def registers(circuit: Circuit, design: Design, host: Host, result: Result, even
                 state.next = _DECODE
         elif state == _DECODE:
             past_weights = end < 1 << address.format.bits and address >= end
-            if past_weights or (address >= len(regs.REGISTERS) and address < first_weight):
+            if past_weights or (address >= len(layout.registers) and address < first_weight):
                 respond(regs.DECERR)
             elif writing and not whole_word:
                 respond(regs.SLVERR)

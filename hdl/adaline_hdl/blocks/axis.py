@@ -5,9 +5,11 @@ from typing import Any
 
 from adaline.design import Design
 from adaline.formats import Q
+from adaline_hdl.blocks import oscillator
 from adaline_hdl.blocks.host import Host
-from adaline_hdl.blocks.regressor import bulk_delay, delay_line
+from adaline_hdl.blocks.regressor import bulk_delay, delay_line, emphasised
 from adaline_hdl.blocks.result import Result
+from adaline_hdl.blocks.weighted_sum import fit_all
 from adaline_hdl.netlist import (
     FLAG,
     Circuit,
@@ -36,6 +38,9 @@ class Sample:
     last: Words
     learns: Words | None
     shrink: Words | None
+    correction: Words | None  # of the mains oscillator, which made the inputs
+    bright_inputs: Words | None  # after emphasis, for the two-path rule's background
+    bright_target: Words | None
 
 
 def taking(circuit: Circuit) -> Any:
@@ -47,7 +52,13 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
     """Register each sample's fields, with the last `taps` inputs of each channel."""
     port, take = circuit.ports, taking(circuit)
     on_take = Pipeline(circuit, take)
-    inputs, targets = (_unpack(circuit, field) for field in input_fields(design))
+    correction = oscillator.declare_correction(circuit, design) if design.hum else None
+    input_field, target_field = input_fields(design)
+    if correction:
+        inputs = oscillator.waves(on_take, design, correction)
+    else:
+        inputs = _unpack(circuit, input_field)
+    targets = _unpack(circuit, target_field)
 
     @Pipeline(circuit, True).stage("valid", FLAG, 1)
     def valid(_: Any) -> Any:
@@ -78,14 +89,22 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
         learns = on_take.stage("learns", FLAG, 1)(thawed).at_stage(0)
         if design.shrink_bits:
             shrink = on_take.stage("shrink", Unsigned(design.shrink_bits), 1)(halvings).at_stage(0)
-    return Sample(
-        valid.at_stage(0),
-        delay_line(on_take, "x", bulk_delay(on_take, inputs, design.bulk_delay), taps, True),
-        on_take.copy("target", targets, "[input] The sample's d.").at_stage(0),
-        last.at_stage(0),
-        learns,
-        shrink,
-    )
+    inputs = bulk_delay(on_take, inputs, design.bulk_delay)
+    x = delay_line(on_take, "x", inputs, taps, True)
+    d = on_take.copy("target", targets, "[input] The sample's d.").at_stage(0)
+    if correction:
+        oscillator.follow(on_take, design, x, d, correction)
+
+    bright_x = bright_d = None
+    if design.guarded:
+        logic, q = Pipeline(circuit), design.fixed
+        bright_x = delay_line(
+            on_take, "bright_x", emphasised(logic, "bright_input", inputs, x), taps, True
+        )
+        wide = emphasised(logic, "wide_bright_target", targets, d)
+        bright_d = fit_all(on_take, "bright_target", wide, q.output, q.overflow).at_stage(0)
+    controls = last.at_stage(0), learns, shrink
+    return Sample(valid.at_stage(0), x, d, *controls, correction, bright_x, bright_d)
 
 
 def _unpack(circuit: Circuit, field: Field) -> Words:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from adaline.spec.guard import EMPHASIS_SHIFT
+from adaline_hdl.blocks.arithmetic import halved
 from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, inline
 
 
@@ -71,6 +73,19 @@ def delay_line(pipe: Pipeline, name: str, newest: Words, taps: int, valid: Any) 
 
     pipe.drive(line, shift)
     return line
+
+
+def emphasised(pipe: Pipeline, name: str, newest: Words, earlier: Words) -> Words:
+    """Each channel less ⅞ of its last value. `earlier` holds those, or a line that starts so."""
+    taps = earlier.count // newest.count
+
+    @pipe.stage(name, newest.format + newest.format, newest.count, newest)
+    def differences(channel: Any, newest: Words) -> Any:
+        """[background] v[n] - 7/8*v[n-1], which makes speech nearly white."""
+        last = earlier[channel * taps]
+        return newest[channel] - last + halved(last, EMPHASIS_SHIFT)
+
+    return differences
 
 
 def inputs_at(

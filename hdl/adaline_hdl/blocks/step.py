@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, assert_never
 from adaline.design import Design
 from adaline.formats import Q, split_step, step_text
 from adaline.spec import rules, widths
-from adaline_hdl.blocks.arithmetic import product, rounded
+from adaline.spec.guard import LONGEST_BRAKE
+from adaline_hdl.blocks.arithmetic import halved, product, rounded
 from adaline_hdl.blocks.weighted_sum import adder_tree, products
 from adaline_hdl.netlist import Pipeline, Unsigned, Wire, Words, inline, note, variable
 
@@ -19,6 +20,11 @@ class Power(NamedTuple):
     value: Words
     valid: Words
     lacks_bias: bool
+
+    @property
+    def missing(self) -> int:
+        """The word that the bias's input would add."""
+        return 1 << self.value.format.fraction if self.lacks_bias else 0
 
 
 def step_times_format(design: Design, value: Q, boosts: int = 0) -> Q:
@@ -36,34 +42,65 @@ def step_times(design: Design, value: Wire, shrink: Any, boost: Any = 0, boosts:
         return value
     else:
         stepped = variable(step_times_format(design, value.format, boosts))
-        if mantissa == 1:
-            stepped[:] = value
-        else:
-            note(f"The step is {mantissa} times a power of two.")
-            step_mantissa = variable(Q(mantissa.bit_length() + 1, 0))
-            step_mantissa[:] = mantissa
-            stepped[:] = value * step_mantissa
+        stepped[:] = times_mantissa(design, value)
         if design.max_shrink or boosts:
             note("The format suits the least step, so any larger one shifts left.")
             places = variable(Unsigned.below(design.max_shrink + boosts + 1))
-            places[:] = boost
-            if design.max_shrink:
-                places[:] = places + design.max_shrink - shrink
+            _count_doublings(design, places, shrink, boost)
             return stepped << places
         else:
             return stepped
 
 
+@inline
+def times_mantissa(design: Design, value: Wire) -> Any:
+    mantissa = split_step(design.step)[0]
+    if mantissa == 1:
+        return value
+    else:
+        note(f"The step is {mantissa} times a power of two.")
+        step_mantissa = variable(Q(mantissa.bit_length() + 1, 0))
+        step_mantissa[:] = mantissa
+        return value * step_mantissa
+
+
+@inline
+def _count_doublings(design: Design, places: Wire, shrink: Any, boost: Any) -> None:
+    places[:] = boost
+    if design.max_shrink:
+        places[:] = places + design.max_shrink - shrink
+
+
+def doublings(pipe: Pipeline, design: Design, shrink: Words | None, boost: Words) -> Words:
+    count_format = Unsigned.below(most_doublings(design) + 1)
+
+    @pipe.stage("doublings", count_format, boost.count, shrink, boost)
+    def counts(unit: Any, shrink: Words | None, boost: Words) -> Any:
+        """[w_i] How many times this sample's step is larger than the least, in doublings."""
+        places = variable(count_format)
+        _count_doublings(design, places, shrink[0] if shrink else 0, boost[unit])
+        return places
+
+    return counts
+
+
+def most_doublings(design: Design) -> int:
+    return design.max_shrink + most_boosts(design)
+
+
 def most_boosts(design: Design) -> int:
-    """How many times NLMS's normaliser can be halved from its largest."""
-    return len(widths.normaliser_range(design)) - 1 if design.learning_rule.has_epsilon else 0
+    """How many times the normaliser, and any brake, can double the step from its least."""
+    if not design.learning_rule.has_epsilon:
+        return 0
+    return len(widths.normaliser_range(design)) - 1 + (LONGEST_BRAKE + 1) * design.guarded
 
 
 def least_exponent(design: Design) -> int:
     """With no boost, the step is worth 2 to this power times as much."""
     if not design.learning_rule.has_epsilon:
         return 0
-    return 2 * design.fixed.input.fraction - widths.normaliser_range(design)[-1]
+    braked = LONGEST_BRAKE * design.guarded
+    return 2 * design.fixed.input.fraction - widths.normaliser_range(design)[-1] - braked
 
 
 def boost_of(
@@ -73,21 +110,22 @@ def boost_of(
     match kind := design.learning_rule.step:
         case "constant":
             return None
-        case "normalised":
-            return _normaliser(pipe, design, targets, *measure())
+        case "normalised" | "guarded":
+            power = measure()
+            return normaliser(pipe, design, power, peaks_for_epsilon(pipe, design, power, targets))
     assert_never(kind)
 
 
-def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words) -> Power:
-    """A filter needs only the samples that enter and leave its line."""
+def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words, of: str = "") -> Power:
+    """A filter needs only the samples that enter and leave its line. `of` begins each name."""
     taps, square_format = design.taps, inputs.format * inputs.format
     if taps <= 2:
-        squares = products(pipe, "square", inputs, inputs, False, SQUARES)
-        return Power(adder_tree(pipe, "power", squares, 1, POWER), valid, design.bias)
+        squares = products(pipe, f"{of}square", inputs, inputs, False, SQUARES)
+        return Power(adder_tree(pipe, f"{of}power", squares, 1, POWER), valid, design.bias)
     ends_format = square_format.sum_of(design.inputs)
     power_format = square_format.sum_of(inputs.count)
 
-    @pipe.stage("end_power", ends_format, 2, inputs)
+    @pipe.stage(f"{of}end_power", ends_format, 2, inputs)
     def ends(end: Any, inputs: Words) -> Any:
         """[norm] The power of the newest samples (0), and of the oldest (1)."""
         one_square = variable(square_format)
@@ -99,12 +137,12 @@ def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words) -> 
             total[:] = total + one_square
         return total
 
-    @pipe.running("staying_power", power_format, 1, valid, ends)
+    @pipe.running(f"{of}staying_power", power_format, 1, valid, ends)
     def staying(_: Any, before: Words, ends: Words) -> Any:
         """[norm] A sliding sum: the power of the samples that stay for the next one."""
         return before[0] + ends[0] - ends[1]
 
-    @pipe.stage("power", power_format, 1, staying, ends)
+    @pipe.stage(f"{of}power", power_format, 1, staying, ends)
     def power(_: Any, staying: Words, ends: Words) -> Any:
         """[norm] The sum of x_i^2, the bias aside."""
         return staying[0] + ends[1]
@@ -112,17 +150,16 @@ def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words) -> 
     return Power(power, valid, design.bias)
 
 
-def _normaliser(
-    pipe: Pipeline, design: Design, targets: Words, power: Words, valid: Words, add_bias: bool
+def normaliser(
+    pipe: Pipeline, design: Design, measured: Power, level: Words | None, of: str = ""
 ) -> Words:
     """How many halvings the normaliser is below the largest that it can be."""
+    power, one = measured.value, measured.missing
     fraction = power.format.fraction
-    one = 1 << fraction if add_bias else 0
     exponents = widths.normaliser_range(design)
     tripled_format = Q(exponents[-1] + 3 - fraction, fraction)
-    level = _levels(pipe, design, power, targets, valid, one) if design.epsilon is None else None
 
-    @pipe.stage("divisor", tripled_format, 1, power, level)
+    @pipe.stage(f"{of}divisor", tripled_format, 1, power, level)
     def divisor(_: Any, power: Words, level: Words | None) -> Any:
         """[norm] The sum of x_i^2, plus epsilon."""
         total = variable(tripled_format)
@@ -131,10 +168,10 @@ def _normaliser(
         if level:
             peak_sum = variable(level.format)
             peak_sum[:] = level[0] + level[1]
-            total[:] = total + _halved(peak_sum, rules.EPSILON_SHIFT)
+            total[:] = total + halved(peak_sum, rules.EPSILON_SHIFT)
         return total + power[0]
 
-    @pipe.stage("boost", Unsigned.below(len(exponents)), 1, divisor)
+    @pipe.stage(f"{of}boost", Unsigned.below(len(exponents)), 1, divisor)
     def boost(_: Any, divisor: Words) -> Any:
         """[norm] How many halvings the norm is below the largest that it can be."""
         note("Three times the divisor has its top bit one place above the nearest power of two.")
@@ -149,9 +186,13 @@ def _normaliser(
     return boost
 
 
-def _levels(
-    pipe: Pipeline, design: Design, power: Words, targets: Words, valid: Words, one: int
-) -> Words:
+def peaks_for_epsilon(
+    pipe: Pipeline, design: Design, measured: Power, targets: Words
+) -> Words | None:
+    """None if ε is given."""
+    if design.epsilon is not None:
+        return None
+    power, valid, one = measured.value, measured.valid, measured.missing
     fraction = power.format.fraction
     level_format = Q(widths.largest_level(design).bit_length() + 1 - fraction, fraction)
     square_format = targets.format * targets.format
@@ -180,17 +221,13 @@ def _levels(
             if widths.power_shift(design):
                 note(f"Epsilon takes {step_text(design.epsilon_share)} of this peak.")
                 present[:] = present << widths.power_shift(design)
-            faded[:] = before[0] - _halved(before[0], rules.INPUT_DECAY_SHIFT)
+            faded[:] = before[0] - halved(before[0], rules.INPUT_DECAY_SHIFT)
         else:
             present[:] = target_power(targets)
-            faded[:] = before[1] - _halved(before[1], rules.TARGET_DECAY_SHIFT)
+            faded[:] = before[1] - halved(before[1], rules.TARGET_DECAY_SHIFT)
         if present > faded:
             return present
         else:
             return faded
 
     return levels
-
-
-def _halved(value: Wire, times: int) -> Wire:
-    return value >> min(times, value.format.bits - 1)

@@ -32,6 +32,11 @@ def gain_format(design: Design) -> Q:
     return scaled(plain, step.least_exponent(design))
 
 
+def least_gain_format(design: Design) -> Q:
+    whole = gain_format(design)
+    return Q(whole.integer - step.most_doublings(design), whole.fraction)
+
+
 def gains(
     pipe: Pipeline,
     design: Design,
@@ -52,11 +57,25 @@ def gains(
             error = variable(teaching, "error_factor")
             error[:] = factor(errors[unit])
         return step.step_times(
-            design, error, shrink[0] if shrink else 0, boost[0] if boost else 0, boosts
+            design, error, shrink[0] if shrink else 0, boost[unit] if boost else 0, boosts
         )
 
     if copies > 1:
         pipe.circuit.duplicates.append(results)
+    return results
+
+
+def least_gains(pipe: Pipeline, design: Design, errors: Words) -> Words:
+    """`gains` at the least step, for a core that doubles each change after its multiplier."""
+    factor = _factor(design.learning_rule.error_factor)
+
+    @pipe.stage("least_gain", least_gain_format(design), errors.count, errors)
+    def results(unit: Any, errors: Words) -> Any:
+        """[w_i] The least step times the error's factor."""
+        error = variable(widths.teaching_format(design), "error_factor")
+        error[:] = factor(errors[unit]) if factor else errors[unit]
+        return step.times_mantissa(design, error)
+
     return results
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from adaline.design import Design
 from adaline.formats import Q
+from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.update import updated
 from adaline_hdl.blocks.weighted_sum import coefficient
@@ -52,7 +53,7 @@ class WeightBank:
 
     @staticmethod
     def declare(circuit: Circuit, design: Design) -> "WeightBank":
-        q, count = design.fixed, design.nets * design.fan_in
+        q, count = design.fixed, design.weight_sets * design.nets * design.fan_in
         weights = circuit.words("weight", q.weight, count, array=True).at_stage(None)
         circuit.weights.append(weights)
         seen = circuit.words("coefficient", q.coefficient, count) if design.batched else weights
@@ -66,10 +67,14 @@ class WeightBank:
         change_of: Callable[..., Any],
         change_format: Q,
         host: Host | None,
+        copies: Words | None = None,
     ) -> None:
-        """While `enable`, add `change_of(unit, i)` to the weights of each unit that adapts."""
+        """While `enable`, add `change_of(unit, i)` to the weights of each unit that adapts.
+
+        With `copies`, the units are the two-path rule's sets, and those flagged become the next.
+        """
         circuit, design, weights, seen = self.circuit, self.design, self.weights, self.seen
-        q, fan_in, words = design.fixed, design.fan_in, starting_words(design)
+        q, fan_in, words = design.fixed, design.fan_in, starting_words(design) * design.weight_sets
 
         @inline
         def new_weight(unit: Any, i: Any, overflowed: Any) -> Any:
@@ -89,6 +94,22 @@ class WeightBank:
                     note("The batch ends, so the sums get the new coefficients.")
                     seen[unit * fan_in + i].next = coefficient(batch_weight, q)
 
+        @inline
+        def adapt(unit: Any, overflowed: Any) -> None:
+            if adapts[unit]:
+                for i in range(fan_in):
+                    weights[unit * fan_in + i].next = new_weight(unit, i, overflowed)
+
+        @inline
+        def adapt_sets(copies: Words, overflowed: Any) -> None:
+            note("The foreground's weights come first, then the candidate's and the background's.")
+            adapt(FOREGROUND, overflowed)
+            adapt(BACKGROUND, None)
+            for which in FOREGROUND, CANDIDATE:
+                if copies[which]:
+                    for i in range(fan_in):
+                        weights[which * fan_in + i].next = weights[(which + 1) * fan_in + i]
+
         @circuit.clocked("weight")
         def learn() -> None:
             """[w_i] The delta rule. The weights go unit by unit, each unit's bias last."""
@@ -99,15 +120,16 @@ class WeightBank:
                 if design.batched:
                     _load(seen, words, q.weight.bits - q.coefficient.bits)
             else:
-                if enable:
+                if copies and enable:
+                    adapt_sets(copies, overflowed)
+                elif not copies and enable:
                     for unit in range(design.nets):
                         if design.batched:
                             adapt_batch(unit, overflowed)
-                        elif adapts[unit]:
-                            for i in range(fan_in):
-                                weights[unit * fan_in + i].next = new_weight(unit, i, overflowed)
+                        else:
+                            adapt(unit, overflowed)
                 if host and serving and host.writes:
-                    for i in range(weights.count):
+                    for i in range(design.weight_count):
                         if host.index == i:
                             weights[i].next = host.write_data
                             if design.batched:

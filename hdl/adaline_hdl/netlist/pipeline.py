@@ -9,9 +9,13 @@ from adaline_hdl.netlist.wires import FLAG, Format, Words
 
 
 class Pipeline:
-    """Each stage is a register that loads while `enable`. With no enable, it is plain logic."""
+    """Each stage is a register that loads while `enable`. With no enable, it is plain logic.
 
-    def __init__(self, circuit: Circuit, enable: Any = None) -> None:
+    Where operands `stay` until the last stage is done, none is delayed to meet another.
+    """
+
+    def __init__(self, circuit: Circuit, enable: Any = None, stay: bool = False) -> None:
+        self.stay = stay
         self.circuit = circuit
         self.enable = enable
         self.registered = enable is not None
@@ -111,7 +115,7 @@ class Pipeline:
         """Delay all operands to the stage of the latest. None stands for an unused operand."""
         stages = [each.stage for each in operands if each is not None and each.stage is not None]
         stage = max(stages, default=0)
-        return stage, [each and self.delay(each, stage) for each in operands]
+        return stage, [each if self.stay else each and self.delay(each, stage) for each in operands]
 
     def delay(self, words: Words, stage: int) -> Words:
         """These words as they reach a later stage."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import NDArray
 
 from adaline.engine.compiling import inline, unless
@@ -132,6 +133,12 @@ def halved(value: Number, places: int) -> Number:
 def doubled(value: Number, places: int) -> Number:
     """Times 2**places. With a negative count, words are rounded down."""
     return value << places if places >= 0 else value >> -places
+
+
+@in_float(lambda value: (np.float64(value).view(np.int64) >> 52) - 1023)
+def octave(value: Number) -> int:
+    """⌊log₂ value⌋, of a value that isn't negative. A word of 0 counts as 1."""
+    return 63 - leading_zeros(value | 1)  # type: ignore[call-arg]
 
 
 # Choosing 1.0 or 0.0 instead compiles to a masked load, which at some addresses stalls AMD's Zen 5.

@@ -41,10 +41,10 @@ class Layer:
         self.short = self.single and plain and dtype is np.float64 and fan_in <= _SHORT_FILTER
 
         ring = 1 << delay.bit_length()
-        weights = _aligned(np.zeros((units, fan_in), dtype))
+        weights = aligned(np.zeros((units, fan_in), dtype))
         self.memory = Memory(
             weights=weights,
-            seen=_aligned(weights) if design.batched else weights,
+            seen=aligned(weights) if design.batched else weights,
             level=np.zeros(2, dtype),
             position=np.zeros(2, np.int64),
             queued_errors=np.zeros((ring, units), dtype),
@@ -56,7 +56,7 @@ class Layer:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib and Dask may hand arrays over read-only, and one array as two.
         vars(self).update(state)
-        memory = Memory(*map(_aligned, self.memory))
+        memory = Memory(*map(aligned, self.memory))
         self.memory = memory if self.learning.batched else memory._replace(seen=memory.weights)
 
     @property
@@ -67,6 +67,15 @@ class Layer:
     def weights(self, weights: Vector) -> None:
         order = self.regressor.order
         self.memory.weights[:, order] = self.memory.seen[:, order] = weights
+
+    @property
+    def held_samples(self) -> int:
+        """Of those that were to learn, how many the rule chose not to learn from."""
+        return 0
+
+    def restart(self, weights: Vector) -> None:
+        """Set the weights, and any copies of them that the rule keeps."""
+        self.weights = weights
 
     def expect_gain(self, design: CoreSpec) -> None:
         """Go on with the design's `expected_gain`. The target's peak was counted by the old one."""
@@ -102,14 +111,14 @@ class Layer:
         if self.short:
             w[:] = short_filter(piece, tuple(w.tolist()), memory.level, learning.step, q)
         elif self.single:
-            words = _aligned(np.empty(piece.stride, np.int64)) if adc else None
+            words = aligned(np.empty(piece.stride, np.int64)) if adc else None
             update = None if learning.update == DELTA_RULE else learning.update
             one_unit(piece, w, memory.level, learning.step, update, q, adc, words)
         else:
             any_rule(piece, memory, learning, q, self.counts)
 
 
-def _aligned(array: Vector) -> Vector:
+def aligned(array: Vector) -> Vector:
     """A copy that starts on a cache line, so that no vector load or store straddles two."""
     space = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
     start = -space.ctypes.data % _CACHE_LINE

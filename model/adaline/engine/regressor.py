@@ -1,7 +1,7 @@
 """What x is: a row of inputs, or the contents of each channel's delay line.
 
 A `line` holds the inputs sample after sample, behind as many earlier samples as the delay line and
-the delayed updates still need. So any sample's input vector is one slice of it, oldest tap first.
+the rule still need. So any sample's input vector is one slice of it, oldest tap first.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,8 @@ class DelayLine:
     def __init__(self, design: CoreSpec, layer: int, dtype: type) -> None:
         taps, fan_in = 1 if layer else max(design.taps, 1), design.layers[layer][1]
         self.channels = (fan_in - design.bias) // taps
-        self.history: Vector = np.zeros((taps - 1 + design.update_delay, self.channels), dtype)
+        earlier = design.update_delay + design.guarded  # emphasis takes the sample before
+        self.history: Vector = np.zeros((taps - 1 + earlier, self.channels), dtype)
         self.bulk: Vector = np.zeros((0 if layer else design.bulk_delay, self.channels), dtype)
         # Where each of the design's weights sits in a slice of the line.
         places = np.arange(fan_in - design.bias).reshape(taps, self.channels)[::-1].T

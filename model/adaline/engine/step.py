@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, assert_never
 
+import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import leading_zeros
 
-from adaline.engine.arithmetic import Arithmetic, Number, Vector, doubled, halved, in_float
+from adaline.engine.arithmetic import Arithmetic, Number, Vector, doubled, halved, in_float, octave
 from adaline.engine.compiling import inline, unless
 from adaline.engine.intrinsics import dot
 from adaline.formats import split_step
@@ -42,7 +42,7 @@ class Step(NamedTuple):
         match rule.step:
             case "constant":
                 normalises = False
-            case "normalised":
+            case "normalised" | "guarded":
                 normalises = design.learns_on_chip
             case _:
                 assert_never(rule.step)
@@ -65,11 +65,18 @@ class Step(NamedTuple):
 def rate_for(
     control: int, x: Vector, targets: Vector, level: Vector, step: Step, q: Arithmetic
 ) -> Rate:
-    """For NLMS, step / (power + ε). ε follows the inputs' and the target's peaks, in `level`."""
+    """For NLMS, step / (power + ε)."""
     rate = scheduled(control, step)
     if not step.normalises:
         return rate
-    power, epsilon = power_of(x, q), step.epsilon
+    power = power_of(x, q)
+    return normalised(power + epsilon_for(power, targets, level, step), rate)
+
+
+@inline
+def epsilon_for(power: Number, targets: Vector, level: Vector, step: Step) -> Number:
+    """Unless it is given, ε follows the inputs' and the target's peaks, which `level` keeps."""
+    epsilon = step.epsilon
     if step.follows_level:
         loudest = targets[0] * targets[0]
         for output in range(1, len(targets)):
@@ -79,13 +86,13 @@ def rate_for(
         level[0] = max(strongest, level[0] - halved(level[0], INPUT_DECAY_SHIFT))
         level[1] = max(loudest, level[1] - halved(level[1], TARGET_DECAY_SHIFT))
         epsilon += halved(level[0] + level[1], EPSILON_SHIFT)
-    return normalised(power + epsilon, rate)
+    return epsilon
 
 
 @inline
 def scheduled(control: int, step: Step) -> Rate:
     """The step, halved as often as the sample's TUSER says."""
-    return _shrunk(step.rate.factor, step.rate.shift, (control >> SHRINK_SHIFT) & step.max_shrink)
+    return slowed(step.rate.factor, step.rate.shift, (control >> SHRINK_SHIFT) & step.max_shrink)
 
 
 @unless(types.UniTuple, lambda x, q: dot(x, x))
@@ -96,12 +103,26 @@ def power_of(x: Vector, q: Arithmetic) -> Number:
     return power
 
 
-@in_float(lambda factor, shift, places: Rate(factor / (1 << places) if places else factor, 0))
-def _shrunk(factor: Number, shift: int, places: int) -> Rate:
+@inline
+def _half_to_the(places: int) -> float:
+    return np.int64(1023 - places << 52).view(np.float64)  # type: ignore[return-value]
+
+
+@in_float(
+    lambda factor, shift, places: Rate(factor * _half_to_the(places) if places else factor, 0)
+)
+def slowed(factor: Number, shift: int, places: int) -> Rate:
+    """A rate, halved so many times."""
     return Rate(factor, shift + places)
 
 
 @in_float(lambda norm, rate: Rate(rate.factor / norm, 0))
 def normalised(norm: Number, rate: Rate) -> Rate:
-    """Words are divided by 2**⌊log₂(1.5·norm)⌋, which takes no divider."""
-    return Rate(rate.factor, rate.shift + 62 - leading_zeros(3 * norm))  # type: ignore[call-arg]
+    """Words are divided by a power of two, which takes no divider."""
+    return slowed(rate.factor, rate.shift, nearest_octave(norm))
+
+
+@inline
+def nearest_octave(norm: Number) -> int:
+    """⌊log₂(1.5·norm)⌋"""
+    return octave(3 * norm) - 1

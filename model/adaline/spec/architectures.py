@@ -30,12 +30,18 @@ class Architecture:
         """Of a core that learns online."""
         return self.tree_depth(fan_in) + self.other_stages if self.tree_radix else 0
 
-    def refusal(self, rule: Rule, lanes: int, taps: int, leak: float, online: bool) -> str | None:
+    def refusal(
+        self, rule: Rule, lanes: int, taps: int, leak: float, online: bool, hum: float
+    ) -> str | None:
         """Why it can't be built with these settings, and the nearest core that can."""
         if lanes > 1 and not self.has_lanes:
             return f"{self.name} has no lanes: use --arch folded, or leave --lanes out"
         if rule.is_madaline and self.tree_radix:
             return f"{self.name} takes no MADALINE: use --arch direct or folded"
+        if hum and self.tree_radix:
+            return f"{self.name} has no oscillator for --hum: use --arch direct or folded"
+        if rule.is_guarded and self.tree_radix:
+            return f"{self.name} takes no {rule.name}: use --arch direct or folded, or --rule nlms"
         if self.looks_ahead and not online:
             return f"{self.name} learns online: --arch pipelined is exact for this"
         if self.looks_ahead and (leak or not taps or not rule.is_lms):

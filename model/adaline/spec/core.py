@@ -21,6 +21,10 @@ class CoreSpec:
     units: tuple[int, ...] = ()  # Rule I: ADALINEs per vote. Rule II: the hidden layers
     vote: str = "majority"
     bulk_delay: int = 0  # samples that each channel waits, in RAM, before its delay line
+    # With `hum`, the core makes its own inputs: the sine and cosine of each harmonic in turn.
+    hum: float = 0.0  # the mains frequency, in Hz
+    followed_harmonic: int = 1  # whose drift retunes them; 0 for none
+    sample_rate: float = 0.0  # 0 if unknown
 
     # Learning.
     rule: str = "lms"
@@ -31,6 +35,7 @@ class CoreSpec:
     epsilon_share: float = 2.0**-EPSILON_SHIFT  # of the inputs' peak power
     expected_gain: float = 1.0  # the target counts as so many times smaller
     shrink_bits: int = 0  # TUSER bits that halve the step
+    guard_block: int = 256  # two-path: samples over which a copy of the background is scored
 
     # Arithmetic and hardware. Without a precision the learner is float.
     precision: Precision | None = None
@@ -54,6 +59,15 @@ class CoreSpec:
         if self.precision is None:
             raise InputError("this design is float: give it a precision, such as Precision()")
         return self.precision
+
+    @property
+    def port_inputs(self) -> int:
+        """Input words in a sample."""
+        return 0 if self.hum else self.inputs
+
+    @property
+    def harmonics(self) -> int:
+        return self.inputs // 2 if self.hum else 0
 
     @property
     def signal_inputs(self) -> int:
@@ -90,6 +104,16 @@ class CoreSpec:
     @property
     def learns_on_chip(self) -> bool:
         return not self.frozen and self.learning_rule.on_chip
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the core has the two-path rule's guard. A frozen one is a plain filter."""
+        return self.learns_on_chip and self.learning_rule.is_guarded
+
+    @property
+    def weight_sets(self) -> int:
+        """The core holds each weight so many times. Results come from the first set."""
+        return 3 if self.guarded else 1
 
     @property
     def learns_from_signs(self) -> bool:

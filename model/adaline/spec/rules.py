@@ -27,7 +27,7 @@ class Rule:
 
     name: str
     criterion: Literal["difference", "perceptron"]
-    step: Literal["constant", "normalised"]
+    step: Literal["constant", "normalised", "guarded"]
     error_factor: Factor
     data_factor: Factor
     chooser: Literal["all", "nearest-wrong", "trial-flips"]
@@ -68,12 +68,18 @@ class Rule:
     @cached_property
     def has_epsilon(self) -> bool:
         """Rule II normalises its step too, but by a power of at least 1."""
-        return self.step == "normalised" and not self.is_layered
+        return self.step != "constant" and not self.is_layered
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        """Whether a second filter learns in the background, and a guard brakes the first."""
+        return self.step == "guarded"
 
     @cached_property
     def is_linear(self) -> bool:
         """Whether it follows the square error's gradient, which is what LMS's theory is about."""
-        return (self.criterion, *self.parts[2:]) == ("difference", "value", "value", "all")
+        delta = (self.criterion, *self.parts[2:]) == ("difference", "value", "value", "all")
+        return delta and not self.is_guarded
 
     @cached_property
     def is_lms(self) -> bool:
@@ -103,6 +109,7 @@ _DELTA, _NORMALISED = "μ·error·x_i", "μ·error·x_i / norm"
 _TABLE = (
     Rule("lms", "difference", "constant", "value", "value", "all", _DELTA),
     Rule("nlms", "difference", "normalised", "value", "value", "all", _NORMALISED),
+    Rule("two-path", "difference", "guarded", "value", "value", "all", f"{_NORMALISED} / 2^brake"),
     Rule("sign-error", "difference", "constant", "sign", "value", "all", "μ·sgn(error)·x_i"),
     Rule("sign-data", "difference", "constant", "value", "sign", "all", "μ·error·sgn(x_i)"),
     Rule("sign-sign", "difference", "constant", "sign", "sign", "all", "μ·sgn(error)·sgn(x_i)"),

@@ -5,7 +5,9 @@ import math
 from adaline.errors import InputError
 from adaline.formats import SIGN, Q, split_step
 from adaline.spec.core import CoreSpec
+from adaline.spec.guard import LONGEST_BRAKE
 from adaline.spec.lookahead import largest_intermediate
+from adaline.spec.mains import SHARE_BITS, tuning_of
 from adaline.spec.rules import EPSILON_SHIFT, is_sign
 
 _INT64_MAX = (1 << 63) - 1
@@ -18,7 +20,13 @@ def teaching_format(design: CoreSpec) -> Q:
 
 def direction_format(design: CoreSpec) -> Q:
     """The format of the update's second factor: an input, or its sign."""
-    return SIGN if is_sign(design.learning_rule.data_factor) else design.fixed.input
+    return SIGN if is_sign(design.learning_rule.data_factor) else line_format(design)
+
+
+def line_format(design: CoreSpec) -> Q:
+    """The format that holds any x. The two-path rule's background hears a difference of two."""
+    q = design.fixed.input
+    return q + q if design.guarded else q
 
 
 def update_shift(design: CoreSpec) -> int:
@@ -63,7 +71,7 @@ def epsilon_word(design: CoreSpec) -> int:
 
 def largest_power(design: CoreSpec) -> int:
     """The most that the sum of the squared input words can be."""
-    return design.fan_in * design.fixed.input.min_word**2
+    return design.fan_in * line_format(design).min_word ** 2
 
 
 def largest_level(design: CoreSpec) -> int:
@@ -89,20 +97,27 @@ def check_widths(design: CoreSpec) -> None:
         raise InputError(f"{q.output} can't hold the perceptron's +1: use Q3.n for the output")
 
     for layer, (_, fan_in) in enumerate(design.layers):
-        source = SIGN if layer else q.input
+        source = SIGN if layer else line_format(design)
         total = fan_in * q.coefficient.min_word * source.min_word
         shift = (q.coefficient * source).fraction - q.output.fraction
         _require(_shifted(total, shift) - q.output.min_word, "the weighted sum", "coefficient bits")
 
     if design.frozen:
         return
+    if design.hum:
+        places = max(tuning_of(design).block_bits, SHARE_BITS + 1)
+        _require(
+            2 * q.input.min_word * q.output.min_word << places, "the oscillator", "output bits"
+        )
+    if design.guarded:
+        _require(-16 * design.guard_block * q.output.min_word, "the guard", "output bits")
     if design.architecture.looks_ahead:
         _require(largest_intermediate(design), "the look-ahead correction", "output bits")
     if rule.is_layered:
         _require(3 * largest_power(design), "Rule II's normaliser", "inputs")
     gain, change = largest_gain(design), largest_update(design)
-    least = update_shift(design)
-    most = least + design.max_shrink
+    least = update_shift(design) - design.guarded  # the background's step is doubled
+    most = update_shift(design) + design.max_shrink + LONGEST_BRAKE * design.guarded
     if rule.has_epsilon:
         exponents = normaliser_range(design)
         _require(4 << exponents[-1], "NLMS's normaliser", "epsilon")

@@ -9,7 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from adaline.design import Design
-from adaline_hdl.blocks import madaline, step, update
+from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND
+from adaline_hdl.blocks import madaline, step, two_path, update
+from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, receive, send, taking
 from adaline_hdl.blocks.host import Host
@@ -30,47 +32,73 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     sampling = circuit.wire("sampling")
     scan = Scan(pipe, design, start)
 
-    old_inputs, inputs = scanned_inputs(scan, sample.inputs, sampling, finish)
+    old_inputs, inputs = scanned_inputs(scan, sample, sampling, finish)
     pending = Pending.declare(circuit, design) if design.learns_on_chip else None
     coefficients = scanned_coefficients(scan, old_inputs, pending, host, finish)
     sums, summed = scan.total(
         "sum", products(pipe, "term", coefficients, inputs, False, TERMS), True, SUM
     )
-    result = result_of(pipe, design, sums, sample.targets, sample.last)
+    first_set = sums.part(0, design.layers[0][0])
+    result = result_of(pipe, design, first_set, sample.targets, sample.last)
+    push = all_of(finish, sampling)
 
     def power() -> step.Power:
-        total, done = scan.total(
-            "power",
-            products(pipe, "square", inputs, inputs, False, step.SQUARES),
-            False,
-            step.POWER,
-        )
+        squares = products(pipe, "square", inputs, inputs, False, step.SQUARES)
+        total, done = scan.total("power", squares, design.guarded, step.POWER)
         return step.Power(total, pipe.gated("power_counts", done, sampling), lacks_bias=False)
 
-    gains = adapts = None
-    if sample.learns:
+    fresh = lessons = None
+    if design.guarded:
+        total = power()
+        powers = [total._replace(value=total.value.part(k)) for k in (FOREGROUND, BACKGROUND)]
+        others = sums.part(CANDIDATE), sums.part(BACKGROUND)
+        lessons = two_path.lessons(pipe, design, sample, result, others, powers, push)
+        fresh = _update(pipe, design, sample, lessons.errors, lessons.boosts, lessons.adapts)
+        fresh = replace(fresh, copies=lessons.copies)
+    elif sample.learns:
         boost = step.boost_of(pipe, design, sample.targets, power)
-        gains = update.gains(pipe, design, result.errors, sample.shrink, boost)
         adapts = madaline.adapting_units(
             pipe, design, result.nets, result.votes, sample.targets, sample.learns
         )
+        fresh = _update(pipe, design, sample, result.errors, boost, adapts)
 
     # Nothing moves after the scan, so each part of the result waits in its own register.
-    parts = (result.errors, result.decision, result.overflows, gains, adapts)
-    end_stage = max(part.stage or 0 for part in parts if part)
+    parts = (
+        result.errors,
+        result.decision,
+        result.overflows,
+        *(vars(fresh).values() if fresh else ()),
+    )
+    end_stage = max(*(part.stage or 0 for part in parts if part), lessons.settled if lessons else 0)
     ended = pipe.delay(summed, end_stage)
-    push = all_of(finish, sampling)
     room = send(circuit, design, result, push, taking(circuit), depth=1)
     _sequence(circuit, design, sample, host, (start, finish, sampling), ended, room)
-    if pending and gains and adapts and sample.learns:
-        pending.hold(circuit, gains, adapts, sample.last, finish, sampling)
+    if pending and fresh and sample.learns:
+        pending.hold(Pipeline(circuit, finish), fresh, sampling)
         if host:
             due, applied = (all_of(when, sample.learns[0]) for when in (sample.valid[0], push))
-            registers(circuit, design, host, result, Events(push, due, applied))
+            held = lessons.held if lessons else None
+            shown = gauges(Pipeline(circuit, push), design, sample, result, held)
+            registers(circuit, design, host, result, Events(push, due, applied), shown)
 
     busy_clocks = scan.length + end_stage
     tlast_clocks = busy_clocks - 1 if pending else 0
     return Timing(busy_clocks + 1, clocks_per_sample=busy_clocks + 2, tlast_clocks=tlast_clocks)
+
+
+def _update(
+    pipe: Pipeline,
+    design: Design,
+    sample: Sample,
+    errors: Words,
+    boost: Words | None,
+    adapts: Words,
+) -> Pending:
+    if boost is None:
+        gains = update.gains(pipe, design, errors, sample.shrink, None)
+        return Pending(gains, adapts, ends_batch=sample.last)
+    doublings = step.doublings(pipe, design, sample.shrink, boost)
+    return Pending(update.least_gains(pipe, design, errors), adapts, doublings, None, sample.last)
 
 
 def cost(bill: Bill, design: Design) -> None:

@@ -14,13 +14,17 @@ def rows_per_unit(design: Design) -> int:
 
 
 class Scan:
-    """Counters at stage 0 that run through every row once after `start`."""
+    """Counters at stage 0 that run through every row once after `start`.
+
+    Each of the two-path rule's sets of weights is scanned as a unit.
+    """
 
     def __init__(self, pipe: Pipeline, design: Design, start: Any) -> None:
         circuit = pipe.circuit
         self.pipe, self.design = pipe, design
         self.start = start
-        self.units, self.rows = units, rows = design.layers[0][0], rows_per_unit(design)
+        units, rows = design.layers[0][0] * design.weight_sets, rows_per_unit(design)
+        self.units, self.rows = units, rows
         self.length = units * rows
         self.position_format = Q((self.length * design.lanes).bit_length() + 1, 0)
         self.active = active = circuit.words("scanning", FLAG)

@@ -4,36 +4,41 @@ from dataclasses import dataclass
 from typing import Any
 
 from adaline.design import Design
-from adaline_hdl.blocks import update
+from adaline.formats import Q
+from adaline.spec.guard import FOREGROUND
+from adaline_hdl.blocks import step, update
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.weighted_sum import coefficient, products, round_all
 from adaline_hdl.blocks.weights import starting_words
 from adaline_hdl.cores.folded.scan import Scan
-from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, inline, variable
+from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Unsigned, Words, inline, variable
 
 
 @dataclass(frozen=True)
 class Pending:
-    """The update that the last sample left for the next scan."""
+    """The update that a sample leaves for the next scan."""
 
     gains: Words
     adapts: Words
-    ends_batch: Words | None
+    doublings: Words | None = None  # of each change, where the gains are those of the least step
+    copies: Words | None = None  # which sets of weights become the next
+    ends_batch: Words | None = None
 
     @staticmethod
     def declare(circuit: Circuit, design: Design) -> "Pending":
-        choosers = design.nets if design.learning_rule.votes else 1
+        units, late = design.nets * design.weight_sets, design.learning_rule.has_epsilon
+        choosers = units if design.learning_rule.votes or design.guarded else 1
+        gain = update.least_gain_format(design) if late else update.gain_format(design)
+        doublings, sets = Unsigned.below(step.most_doublings(design) + 1), design.weight_sets
         return Pending(
-            circuit.words("pending_gain", update.gain_format(design), design.nets),
+            circuit.words("pending_gain", gain, units),
             circuit.words("pending_adapts", FLAG, choosers),
+            circuit.words("pending_doublings", doublings, sets) if late else None,
+            circuit.words("pending_copies", FLAG, sets) if design.guarded else None,
             circuit.words("pending_ends_batch", FLAG) if design.batched else None,
         )
 
-    def hold(
-        self, circuit: Circuit, gains: Words, adapts: Words, last: Words, finish: Any, sampling: Any
-    ) -> None:
-        on_finish = Pipeline(circuit, finish)
-
+    def hold(self, on_finish: Pipeline, fresh: "Pending", sampling: Any) -> None:
         def keep(register: Words, source: Words) -> None:
             @inline
             def load() -> None:
@@ -43,10 +48,9 @@ class Pending:
 
             on_finish.drive(register, load)
 
-        keep(self.gains, gains)
-        keep(self.adapts, adapts)
-        if self.ends_batch:
-            keep(self.ends_batch, last)
+        for name, register in vars(self).items():
+            if register:
+                keep(register, getattr(fresh, name))
 
 
 def scanned_coefficients(
@@ -61,7 +65,8 @@ def scanned_coefficients(
 
     changes = _changes(scan, old_inputs, pending)
     assert changes.stage is not None
-    address = pipe.delay(scan.address, changes.stage - 2)
+    source = _sources(scan, pending.copies) if pending.copies else scan.address
+    address = pipe.delay(source, changes.stage - 2)
     blank, serving = _access_state(scan, host, finish)
     memories = scan.memories("weight_ram", q.weight, scan.length)
     pipe.circuit.weights += memories
@@ -96,7 +101,7 @@ def scanned_coefficients(
             overflowed = variable(FLAG)
             ignored = variable(q.weight)
             for lane in range(design.lanes):
-                if active[0]:
+                if active[0] and (not design.guarded or owner[0] == FOREGROUND):
                     ignored[:] = learned(lane, was, change, owner, overflowed)
                 if picked[lane]:
                     host.read_data.next = result[lane]
@@ -115,6 +120,20 @@ def scanned_coefficients(
     return coefficients
 
 
+def _sources(scan: Scan, copies: Words) -> Words:
+    """Each set is scanned before the one that it may copy, so it reads that as it was."""
+
+    @scan.pipe.stage("source_address", scan.address.format, 1, scan.address, scan.unit)
+    def source(_: Any, address: Words, unit: Words) -> Any:
+        """[w_i] A set that is to be a copy reads its weights from the next set."""
+        if copies[unit[0]]:
+            return address[0] + scan.rows
+        else:
+            return address[0]
+
+    return source
+
+
 def _changes(scan: Scan, old_inputs: Words, pending: Pending) -> Words:
     pipe, design = scan.pipe, scan.design
     gain = pending.gains.at_stage(None)
@@ -127,9 +146,26 @@ def _changes(scan: Scan, old_inputs: Words, pending: Pending) -> Words:
 
     directions = update.directions(pipe, design, old_inputs)
     exact = products(pipe, "exact_change", gain, directions, False, update.CHANGES, design.lanes)
+    if pending.doublings:
+        exact = _doubled(scan, exact, pending.doublings)
     return round_all(
         pipe, "change", exact, design.fixed.weight.fraction, design.fixed.rounding, "w_i"
     )
+
+
+def _doubled(scan: Scan, least: Words, doublings: Words) -> Words:
+    """A shifter after the multiplier saves the several that a gain of any size would need."""
+    whole = Q(least.format.integer + step.most_doublings(scan.design), least.format.fraction)
+    unit = scan.unit if doublings.count > 1 else None
+
+    @scan.pipe.stage("doubled_change", whole, least.count, least, unit)
+    def doubled(lane: Any, least: Words, unit: Words | None) -> Any:
+        """[w_i] Each change at the least step, brought to the sample's own."""
+        widened = variable(whole)
+        widened[:] = least[lane]
+        return widened << doublings[unit[0] if unit else 0]
+
+    return doubled
 
 
 def _access_state(scan: Scan, host: Host | None, finish: Any) -> tuple[Any, Any]:
@@ -180,6 +216,8 @@ def _old_weights(scan: Scan, memories: list[Words], address: Words, blank: Any) 
     """RAM has no reset, so the first scan reads the design's weights instead."""
     stored = scan.read("stored_weight", memories, address)
     words = starting_words(scan.design)
+    if scan.design.guarded:  # all the sets start alike
+        address = scan.pipe.delay(scan.row, address.stage or 0)
     start = _rom(scan, "starting_weight", words, stored.format, address) if any(words) else None
 
     @scan.pipe.stage("old_weight", stored.format, stored.count, stored, start)

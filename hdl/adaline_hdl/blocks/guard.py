@@ -1,0 +1,311 @@
+"""The two-path rule's guard: how hard to brake the foreground, and when it adopts a copy."""
+
+from typing import Any, NamedTuple
+
+from adaline.design import Design
+from adaline.formats import Q
+from adaline.spec import guard, widths
+from adaline_hdl.blocks.arithmetic import halved, leaky_sum, magnitude
+from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Wire, Words, inline, note, variable
+
+HOLD = guard.LONGEST_BRAKE + 1  # the brake's value when the foreground is held
+_BRAKE, _OCTAVES = Unsigned.below(HOLD + 1), Q(11, 0)
+
+
+class Evidence(NamedTuple):
+    """What the guard hears of a sample."""
+
+    target: Words
+    net: Words
+    error: Words
+    bright_error: Words  # the same after emphasis, to set beside the background's
+    background_error: Words
+    candidate_error: Words
+    boost: Words  # the foreground's normaliser, in halvings from its largest
+
+
+class Ruling(NamedTuple):
+    brake: Words
+    block_ends: Words
+    adopts: Words
+    settled: int  # the stage by which the guard's next state is ready
+
+
+class _State:
+    """Registers that take their next values when a sample that learns is done."""
+
+    def __init__(self, pipe: Pipeline, done: Any) -> None:
+        self.pipe, self.on_done, self.settled = pipe, Pipeline(pipe.circuit, done), 0
+
+    def declare(self, name: str, format: Any) -> Words:
+        return self.pipe.circuit.words(name, format).at_stage(None)
+
+    def keep(self, register: Words, latest: Words, unless: Words | None = None) -> None:
+        """With `unless`, the register is cleared while that is high."""
+
+        @inline
+        def load() -> None:
+            if unless and unless[0]:
+                register[0].next = False if register.format is FLAG else 0
+            else:
+                register[0].next = latest[0]
+
+        until = f", until {unless.name}" if unless else ""
+        about = f"[guard] Keeps {latest.name} from each sample that learns{until}."
+        self.on_done.drive(register, load, about)
+        self.settled = max(self.settled, latest.stage or 0)
+
+
+def rule_on(pipe: Pipeline, design: Design, evidence: Evidence, done: Any) -> Ruling:
+    """`done` is high for one clock, once all the stages have their values for such a sample."""
+    state = _State(pipe, done)
+    wins = state.declare("wins", Unsigned.below(guard.WINS_TO_ADOPT + 1))
+    overshoots = state.declare("overshoots", Q(guard.MOST_OVERSHOOTS.bit_length() + 2, 0))
+    asked, brake = _brakes(state, design, evidence, wins, overshoots)
+    block_ends, adopts = _judge_blocks(state, design, evidence, asked, wins, overshoots)
+    return Ruling(brake, block_ends, adopts, state.settled)
+
+
+@inline
+def _times(value: Wire, factor: int) -> Any:
+    """By a power of two, or by one less."""
+    widened = variable(value.format.sum_of(32), "multiplicand")
+    widened[:] = value
+    places = (factor - 1).bit_length()
+    if factor == 1 << places:
+        return widened << places
+    else:
+        return (widened << places) - widened
+
+
+def _below(
+    pipe: Pipeline, name: str, a: tuple[int, Words], b: tuple[int, Words], why: str
+) -> Words:
+    """Whether so many times one value is less than so many times another."""
+    about = f"[guard] {why} That is {a[0]}*{a[1].name} < {b[0]}*{b[1].name}."
+    wide = Q(max(a[1].format.bits, b[1].format.bits) + 5, 0)
+
+    @pipe.stage(name, FLAG, 1, a[1], b[1], about=about)
+    def below(_: Any, first: Words, second: Words) -> Any:
+        lesser = variable(wide)
+        greater = variable(wide)
+        lesser[:] = _times(first[0], a[0])
+        greater[:] = _times(second[0], b[0])
+        return lesser < greater
+
+    return below
+
+
+def _size(state: _State, name: str, value: Words, smoothing: int) -> Words:
+    before = state.declare(f"{name}_size_before", Q(value.format.bits + smoothing + 1, 0))
+    about = f"[guard] A fading sum of |{value.name}|, over about {2**smoothing} samples."
+
+    @state.pipe.stage(f"{name}_size", before.format, 1, value, about=about)
+    def size(_: Any, value: Words) -> Any:
+        return leaky_sum(before[0], value[0], smoothing)
+
+    state.keep(before, size)
+    return size
+
+
+def _brakes(
+    state: _State, design: Design, evidence: Evidence, wins: Words, overshoots: Words
+) -> tuple[Words, Words]:
+    """The brake that the error's size asks for, and the one that is applied."""
+    pipe, pace = state.pipe, guard.pace_of(design)
+    own = _size(state, "error", evidence.error, pace.smoothing)
+    heard = _size(state, "target", evidence.target, pace.smoothing)
+    bright = _size(state, "bright_error", evidence.bright_error, pace.smoothing)
+    background = _size(state, "background", evidence.background_error, pace.smoothing)
+    outdone = _below(pipe, "outdone", (4, background), (3, bright), "The background does better.")
+    deep = _below(pipe, "deep", (16, own), (1, heard), "The error is too small for a talker.")
+    helps = _below(pipe, "helps", (1, own), (1, heard), "The filter takes something away.")
+    caution = state.declare("caution", Q(pace.most.bit_length() + 1 - pace.fraction, pace.fraction))
+
+    @pipe.stage("error_octave", _OCTAVES, 1, own)
+    def octave(_: Any, own: Words) -> Any:
+        """[guard] Where the top bit of the error's size is."""
+        place = variable(_OCTAVES, "top_bit")
+        for bit in range(1, own.format.bits - 1):
+            if own[0][bit]:
+                place[:] = bit
+        return place
+
+    @pipe.stage("excess", _OCTAVES, 1, octave, evidence.boost)
+    def excess(_: Any, octave: Words, boost: Words) -> Any:
+        """[guard] Octaves by which the error's power is more than the echo that should be left."""
+        total = variable(_OCTAVES)
+        whole = variable(_OCTAVES, "whole_octaves")
+        total[:] = boost[0]
+        whole[:] = caution[0] >> pace.fraction
+        largest_norm = widths.normaliser_range(design)[-1]
+        rest = variable(_OCTAVES, "between_formats")
+        rest[:] = widths.level_shift(design) - 2 * pace.smoothing - largest_norm
+        return total + whole + octave[0] + octave[0] + rest
+
+    @pipe.stage("brake_asked", _BRAKE, 1, excess)
+    def asked(_: Any, excess: Words) -> Any:
+        """[guard] A halving of the step for each of those octaves, up to the one that holds it."""
+        if excess[0] < 0:
+            return 0
+        elif excess[0] > guard.LONGEST_BRAKE:
+            return HOLD
+        else:
+            return excess[0]
+
+    @pipe.stage("brake", _BRAKE, 1, asked, helps)
+    def brake(_: Any, asked: Words, helps: Words) -> Any:
+        """[guard] No brake while a loudspeaker clips, as only the full step can follow that."""
+        if overshoots[0] >= guard.CLIPPING and helps[0]:
+            return 0
+        else:
+            return asked[0]
+
+    change_format = Q(max(pace.released.bit_length(), pace.learned.bit_length()) + 2, 0)
+
+    @pipe.stage("caution_change", change_format, 1, excess, asked, outdone, deep)
+    def change(_: Any, excess: Words, asked: Words, outdone: Words, deep: Words) -> Any:
+        """[guard] The caution rises with what is learned, and falls when the background shows
+        that the error is echo."""
+        total = variable(change_format)
+        part = variable(change_format)
+        if asked[0] != HOLD:
+            part[:] = pace.learned
+            total[:] = part >> asked[0]
+        if excess[0] < -guard.SLACK:
+            part[:] = pace.tightened
+            total[:] = total + part
+        if asked[0] != 0 and outdone[0] and deep[0]:
+            part[:] = pace.released
+            total[:] = total - part
+        if asked[0] != 0 and wins[0] >= guard.WINS_TO_EASE:
+            part[:] = pace.eased
+            total[:] = total - part
+        return total
+
+    @pipe.stage("next_caution", caution.format, 1, change)
+    def next_caution(_: Any, change: Words) -> Any:
+        """[guard] In octaves: how far below the inputs the echo that is left should be."""
+        wanted = variable(Q(caution.format.bits + 2, 0))
+        wanted[:] = caution[0] + change[0]
+        if wanted < 0:
+            return 0
+        elif wanted[caution.format.bits - 1]:
+            return pace.most
+        else:
+            return wanted
+
+    state.keep(caution, next_caution)
+    return asked, brake
+
+
+def _total(state: _State, design: Design, name: str, value: Words, block_ends: Words) -> Words:
+    total_format = Q(value.format.bits + design.guard_block.bit_length(), 0)
+    before = state.declare(f"{name}_total_before", total_format)
+    about = f"[guard] The sum of |{value.name}| in this block."
+
+    @state.pipe.stage(f"{name}_total", total_format, 1, value, about=about)
+    def total(_: Any, value: Words) -> Any:
+        size = variable(total_format)
+        size[:] = magnitude(value[0])
+        return before[0] + size
+
+    state.keep(before, total, block_ends)
+    return total
+
+
+def _judge_blocks(
+    state: _State, design: Design, evidence: Evidence, asked: Words, wins: Words, overshoots: Words
+) -> tuple[Words, Words]:
+    """Whether a block ends with this sample, and whether the foreground adopts the candidate."""
+    pipe = state.pipe
+    count = state.declare("block_count", Unsigned.below(design.guard_block))
+    held_before = state.declare("held_before", FLAG)
+
+    @pipe.stage("block_ends", FLAG, 1)
+    def ends(_: Any) -> Any:
+        """[guard] High for a block's last sample."""
+        return count[0] == design.guard_block - 1
+
+    @pipe.stage("next_block_count", Unsigned.below(design.guard_block + 1), 1)
+    def next_count(_: Any) -> Any:
+        """[guard] Samples in this block so far."""
+        return count[0] + 1
+
+    @pipe.stage("held_in_block", FLAG, 1, asked)
+    def held(_: Any, asked: Words) -> Any:
+        """[guard] Whether any sample of this block asked for the foreground to be held."""
+        return held_before[0] or asked[0] == HOLD
+
+    own = _total(state, design, "error", evidence.error, ends)
+    candidate = _total(state, design, "candidate", evidence.candidate_error, ends)
+    won = _below(pipe, "won", (8, candidate), (7, own), "The candidate beats the foreground.")
+
+    @pipe.stage("next_wins", wins.format, 1, ends, won)
+    def next_wins(_: Any, ends: Words, won: Words) -> Any:
+        """[guard] Blocks in a row that the candidate has won."""
+        if ends[0] and not won[0]:
+            return 0
+        elif ends[0] and wins[0] != guard.WINS_TO_ADOPT:
+            return wins[0] + 1
+        else:
+            return wins[0]
+
+    @pipe.stage("adopts", FLAG, 1, ends, won, next_wins, held)
+    def adopts(_: Any, ends: Words, won: Words, wins: Words, held: Words) -> Any:
+        """[guard] One win will do, unless a talker may have helped the candidate to it."""
+        return ends[0] and won[0] and (wins[0] == guard.WINS_TO_ADOPT or not held[0])
+
+    state.keep(count, next_count, ends)
+    state.keep(held_before, held, ends)
+    state.keep(wins, next_wins)
+    _count_overshoots(state, design, evidence, overshoots, (ends, own, won))
+    return ends, adopts
+
+
+def _count_overshoots(
+    state: _State, design: Design, evidence: Evidence, count: Words, block: tuple[Words, ...]
+) -> None:
+    """A loudspeaker that clips leaves the loudest echo weaker than any linear filter expects."""
+    pipe, (ends, own, won) = state.pipe, block
+    output = _total(state, design, "net", evidence.net, ends)
+    heard = _total(state, design, "target", evidence.target, ends)
+    peak = state.declare("loudest_block", heard.format)
+
+    @pipe.stage("next_loudest_block", peak.format, 1, ends, heard)
+    def next_peak(_: Any, ends: Words, heard: Words) -> Any:
+        """[guard] The fading peak of the blocks' targets."""
+        faded = variable(peak.format)
+        faded[:] = peak[0] - halved(peak[0], guard.PEAK_DECAY_SHIFT)
+        if not ends[0]:
+            return peak[0]
+        elif heard[0] > faded:
+            return heard[0]
+        else:
+            return faded
+
+    @pipe.stage("surplus", heard.format, 1, output, heard)
+    def surplus(_: Any, output: Words, heard: Words) -> Any:
+        """[guard] By how much the nets were louder than the targets."""
+        return output[0] - heard[0]
+
+    loud = _below(pipe, "loud", (3, next_peak), (4, heard), "This block is among the loudest.")
+    over = _below(pipe, "overshot", (3, own), (8, surplus), "Much of its error is that surplus.")
+
+    @pipe.stage("next_overshoots", count.format, 1, ends, won, loud, over)
+    def next_count(_: Any, ends: Words, won: Words, loud: Words, over: Words) -> Any:
+        """[guard] Counts the loud blocks that overshoot, if no other filter does better."""
+        wanted = variable(count.format)
+        wanted[:] = count[0]
+        if ends[0] and loud[0] and over[0] and not won[0]:
+            wanted[:] = wanted + guard.OVERSHOOT
+        elif ends[0] and wanted != 0:
+            note("Any other block makes it fade.")
+            wanted[:] = wanted - 1
+        if wanted > guard.MOST_OVERSHOOTS:
+            return guard.MOST_OVERSHOOTS
+        else:
+            return wanted
+
+    state.keep(peak, next_peak)
+    state.keep(count, next_count)

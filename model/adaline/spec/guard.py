@@ -1,0 +1,57 @@
+"""The two-path rule's constants. docs/arithmetic.md says what each one does.
+
+Levels are counted in octaves, which are doublings of power, so no threshold has a unit.
+"""
+
+import math
+from typing import NamedTuple
+
+from adaline.spec.core import CoreSpec
+
+# The sets of weights, in the order in which each takes a copy of the next.
+FOREGROUND, CANDIDATE, BACKGROUND = range(3)
+
+EMPHASIS_SHIFT = 3  # the background hears v[n] − ⅞·v[n−1]
+LONGEST_BRAKE = 8  # halvings of the foreground's step; with more, it is held
+SLACK = 6  # octaves by which the brake may be further off than it needs to be
+MOST_CAUTION = 64  # octaves
+WINS_TO_EASE, WINS_TO_ADOPT = 3, 5  # blocks in a row
+PEAK_DECAY_SHIFT = 8  # the loudest block is remembered for about 2**8 blocks
+OVERSHOOT = 256  # what one counts for; a block without one takes 1 off
+CLIPPING, MOST_OVERSHOOTS = 4 * OVERSHOOT, 8 * OVERSHOOT
+
+SHORTEST_BLOCK, USUAL_BLOCK, LONGEST_BLOCK = 4, 256, 4096
+_BLOCK_SECONDS = 0.032
+
+
+class Pace(NamedTuple):
+    """How fast the guard moves. The last five are in units of the caution's last place."""
+
+    smoothing: int  # a size averages over 2**smoothing samples
+    fraction: int  # bits of the caution below an octave
+    learned: int  # it rises by this for a sample learned at the full step,
+    tightened: int  # and by this while the brake is slack
+    released: int  # it falls by this while the background does far better,
+    eased: int  # and by this while the candidate keeps winning
+    most: int
+
+
+def pace_of(design: CoreSpec) -> Pace:
+    block = design.guard_block.bit_length() - 1
+    fraction = max((design.fan_in - 1).bit_length() + 3 + LONGEST_BRAKE, block + 1)
+    a_block = 1 << fraction - block  # an octave in a block
+    return Pace(
+        smoothing=block - 2,
+        fraction=fraction,
+        learned=1 << fraction - (design.fan_in - 1).bit_length() - 3,
+        tightened=a_block // 2,
+        released=64 * a_block,
+        eased=4 * a_block,
+        most=(MOST_CAUTION << fraction) - 1,
+    )
+
+
+def block_for(sample_rate: float) -> int:
+    """About as long as a speech sound, so that a copy can't win by following a talker."""
+    samples = min(max(sample_rate * _BLOCK_SECONDS, USUAL_BLOCK), LONGEST_BLOCK)
+    return 1 << round(math.log2(samples))

@@ -1,0 +1,57 @@
+"""The mains oscillator's constants, for a design that makes its own reference."""
+
+import math
+from typing import NamedTuple
+
+from adaline.spec.core import CoreSpec
+
+TABLE_BITS = 10  # of the phase, that pick a sine
+SHARE_BITS = 10  # of an angle, below its two for the quadrant
+ANGLE_BITS = SHARE_BITS + 2
+RETUNED_AT = SHARE_BITS + 2  # the sample of a block by which the core has worked out its angle
+BLIND_BLOCKS = 2  # the first has no angle, and the second none to compare its own with
+
+MAX_HARMONICS, USUAL_HARMONICS = 64, 5
+MOST_FOLLOWED = 4  # a higher harmonic may turn too far in a block
+
+_BLOCK_SECONDS = 0.1
+_GAIN_SHIFT = 2  # each block takes a quarter off the error in frequency
+_REACH = 1 / 50
+_CLEAR = 0.48  # of the sample rate; nearer to half of it, a line meets its own mirror image
+_SETTLING_SECONDS = 0.5
+
+
+class Tuning(NamedTuple):
+    block_bits: int  # the frequency is corrected every 2**block_bits samples
+    phase_bits: int  # so many that a correction needs no shift
+    nominal: int  # what the phase gains in a sample
+    reach: int  # how far that may be corrected
+
+
+def tuning_of(design: CoreSpec) -> Tuning:
+    block_bits = max(round(math.log2(design.sample_rate * _BLOCK_SECONDS)), RETUNED_AT.bit_length())
+    followed_bits = max(design.followed_harmonic - 1, 0).bit_length()
+    phase_bits = ANGLE_BITS + _GAIN_SHIFT + block_bits + followed_bits
+    gain = design.hum / design.sample_rate * 2**phase_bits
+    reach = round(gain * _REACH) if design.followed_harmonic else 0
+    return Tuning(block_bits, phase_bits, round(gain) % (1 << phase_bits), reach)
+
+
+def frequency(design: CoreSpec, correction: int) -> float:
+    """In Hz, of an oscillator whose phase gains so much more than is nominal."""
+    return design.hum + correction * design.sample_rate / 2 ** tuning_of(design).phase_bits
+
+
+def harmonics_below_half(hum: float, sample_rate: float) -> int:
+    """How many harmonics the sample rate can carry. The first counts even as an alias."""
+    return max(math.floor(_CLEAR * sample_rate / hum), 1)
+
+
+def settling_step(sample_rate: float) -> float:
+    """The LMS step at which hum fades by 1/e in about half a second."""
+    return 2.0 ** round(math.log2(2 / (_SETTLING_SECONDS * sample_rate)))
+
+
+def wave_names(hum: float, harmonics: int) -> tuple[str, ...]:
+    lines = (hum * (n + 1) for n in range(harmonics))
+    return tuple(f"{wave} {line:g} Hz" for line in lines for wave in ("sine", "cosine"))
