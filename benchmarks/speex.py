@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import lfilter
 
 _SET_SAMPLING_RATE = 24
 # A call from Python for each frame would be charged to speexdsp, so a C loop makes them.
@@ -41,3 +42,10 @@ class Speex:
         self.loop(self.library.speex_echo_cancellation, state, *signals, *sizes)
         self.library.speex_echo_state_destroy(state)
         return out
+
+    @staticmethod
+    def notched(signal: np.ndarray) -> np.ndarray:
+        """Through the notch at 0 Hz that speexdsp puts on the microphone at 8 kHz."""
+        radius = 0.9
+        last = radius**2 + 0.7 * (1 - radius) ** 2
+        return lfilter(radius * np.array([1, -2, 1]), [1, -2 * radius, last], signal)

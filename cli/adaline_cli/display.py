@@ -76,7 +76,9 @@ def show_verdict(terminal: Terminal, assessment: "Assessment", remarks: Sequence
     terminal.say()
     for question, answer in assessment.answers.items():
         terminal.say(f"{QUESTIONS[question]}: {answer.text}", _COLOURS[answer.status])
-    for sentence in (*remarks, *assessment.evidence):
+    for sentence in remarks:
+        terminal.say(sentence)
+    for sentence in assessment.evidence:
         terminal.say(sentence, "yellow")
     if assessment.cure:
         terminal.say(f"Use {assessment.cure}.", "yellow")

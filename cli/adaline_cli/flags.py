@@ -12,6 +12,8 @@ from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.rules import RULES
 from adaline_cli import spellings
 
+_HIDDEN = "hidden"  # in place of a panel
+
 
 class Flag(NamedTuple):
     name: str  # the library's keyword, and with dashes, the option
@@ -33,7 +35,11 @@ class Group:
             name = flag.name.replace("_", "-")
             spelling = f"--{name}/--no-{name}" if flag.kind is bool else f"--{name}"
             option = typer.Option(
-                spelling, metavar=flag.metavar, help=flag.help, rich_help_panel=panel
+                spelling,
+                metavar=flag.metavar,
+                help=flag.help,
+                rich_help_panel=panel,
+                hidden=panel == _HIDDEN,
             )
             annotation = Annotated[flag.kind | None, option]  # type: ignore[name-defined]
             keyword = inspect.Parameter.KEYWORD_ONLY
@@ -79,9 +85,13 @@ def switch(help: str, *spelling: str) -> Any:
     return typer.Option(*spelling, metavar="", help=help)
 
 
-def require_taps(built: int, given: int | None) -> None:
-    if given not in (None, built):
-        raise InputError(f"the design has {built} taps, not {given}: leave --taps out")
+def require_as_built(design: Any, repeated: dict[str, Any]) -> None:
+    for name, given in repeated.items():
+        built, words = getattr(design, name), name.replace("_", " ")
+        if given != built and (built or name != "sample_rate"):
+            has = f"{built} taps" if name == "taps" else f"a {words} of {built:g} Hz"
+            option = name.replace("_", "-")
+            raise InputError(f"the design has {has}, not {given:g}: leave --{option} out")
 
 
 _DATA = [
@@ -112,6 +122,10 @@ _SHAPE = [
     Flag("delay", int, "N", "Hold the desired signal back so many samples."),
     Flag("bulk_delay", int, "N", "Hold the references back so many samples, in the core's RAM."),
     Flag("ahead", int, "N", "Prediction: look so many samples ahead."),
+    Flag("hum", str, "HZ", "Cancel mains hum with no reference: 50 or 60.", spellings.mains),
+    Flag("harmonics", int, "N", "Of the hum, the first included."),
+    Flag("followed_harmonic", int, "N", "Whose drift retunes the core: 1 to 4, or 0 for none."),
+    Flag("sample_rate", str, "HZ", "Of the data and the core: 8k, 48000, 100M…", spellings.rate),
 ]
 _LEARNING = [
     Flag("rule", str, "RULE", f"{', '.join(RULES)}, least-squares."),
@@ -121,6 +135,7 @@ _LEARNING = [
     Flag("epsilon", str, "E", "NLMS's ε. Else it follows the signal's level.", spellings.step),
     Flag("epsilon_share", str, "SHARE", "Of the peak input power in ε: 2^-9 to 1.", spellings.step),
     Flag("expected_gain", str, "GAIN", "Of the response, for ε: 1, 2, 4…", spellings.step),
+    Flag("guard_block", int, "N", "Samples over which two-path scores a copy: 256, 512…"),
     Flag("init", str, "START", "zeros, random, a number, or weights: 1,-2,0.5.", spellings.init),
     Flag("shrink_bits", int, "N", "TUSER bits that halve the step."),
     Flag("seed", int, "N", "For the order, the held-out rows and random weights."),
@@ -151,8 +166,7 @@ _HARDWARE = [
 ]
 _DELIVERY = [
     Flag("language", str, "LANGUAGE", "verilog, vhdl."),
-    Flag("sample_rate", str, "HZ", "Pick the smallest exact core for 48k, 100M…", spellings.rate),
-    Flag("device", str, "DEVICE", "The FPGA to pick it for, such as ice40-up5k."),
+    Flag("device", str, "DEVICE", "The FPGA to pick the smallest core for, at --sample-rate."),
 ]
 _SIMULATION = [
     Flag("sim", str, "SIMULATOR", "icarus, verilator, ghdl, myhdl."),
@@ -182,7 +196,9 @@ Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A table, a recording or an example's name.")
 ]
 Force = Annotated[bool, switch("Replace files that were edited, or are foreign.", "--force")]
-# A saved design knows its taps, but users repeat a signal as they first spelled it.
-Taps = Annotated[int | None, typer.Option(hidden=True)]
+# A saved design knows these, but users repeat a signal as they first spelled it.
+Repeated = Annotated[
+    Given, Group(**{_HIDDEN: [f for f in _SHAPE if f.name in ("taps", "hum", "sample_rate")]})
+]
 Report = Annotated[bool, switch("Write report.html.")]
 _Json = Annotated[bool, switch("Print one JSON object and nothing else.", "--json")]

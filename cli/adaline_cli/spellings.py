@@ -68,6 +68,13 @@ def rate(text: str) -> float:
     return float(match[1]) * _PREFIXES[match[2]]
 
 
+def mains(text: str) -> float:
+    match = re.fullmatch(r"([0-9]{1,9}\.?[0-9]*) ?(hz)?", text.lower())
+    if not match:
+        raise InputError(f"--hum can't be {text!r}: write the mains frequency, 50 or 60")
+    return float(match[1])
+
+
 def samples(text: str) -> int | str:
     if text != "all" and not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
         raise InputError(f"--samples can't be {text!r}: give a count, or all")

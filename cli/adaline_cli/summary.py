@@ -34,6 +34,8 @@ def describe_core(design: Design) -> str:
 
     q, clocks = design.fixed, timing(design)
     shape = counted(design.inputs, "input") + f" of {design.taps:,} taps" * bool(design.taps)
+    if design.hum:
+        shape = f"{counted(design.harmonics, 'harmonic')} of {design.hum:g} Hz"
     shape += f" behind a delay of {design.bulk_delay:,}" * bool(design.bulk_delay)
     learning = f"{design.rule} at {step_text(design.step)}" if design.learns_on_chip else "frozen"
     return (

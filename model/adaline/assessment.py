@@ -18,7 +18,8 @@ QUESTIONS = {"job": "The job", "fixed_point": "Fixed point", "rtl": "RTL"}
 # Findings that float has too. Any other is about fixed point.
 _ABOUT_THE_JOB = (
     *("slow-convergence", "small-step", "large-step", "too-few-taps"),
-    *("wrong-delay", "swapped", "clock-drift"),
+    *("wrong-delay", "swapped", "clock-drift", "double-talk"),
+    *("wrong-mains", "too-few-harmonics"),
 )
 _RUINOUS = 6  # times a harmful loss
 

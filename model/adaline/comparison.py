@@ -43,7 +43,7 @@ class Comparison:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        return self.plan.course.remarks(self.float.design, self.float.score)
+        return self.plan.course.remarks(self.float.design, self.float.score, self.float.history)
 
     def with_precision(self, precision: Precision, tally: bool = False) -> "Comparison":
         plan = self.plan

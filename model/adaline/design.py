@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -207,7 +208,9 @@ class Design(CoreSpec):
             )
         bipolar = self.precision is not None and self.precision.input.bipolar
         extras = {"--bias": self.bias, "--leak": self.leak, "batches": self.batched}
-        for extra, present in (extras | {"bipolar inputs": bipolar}).items():
+        tuned = self.epsilon is not None or self.epsilon_share != CoreSpec.epsilon_share
+        extras |= {"--epsilon or its share": tuned, "bipolar inputs": bipolar}
+        for extra, present in extras.items():
             if present:
                 raise InputError(f"{self.rule} takes no {extra}: use --rule nlms")
 
@@ -295,6 +298,15 @@ def learning_form(design: Design) -> Design:
 def given_its_inputs(design: Design) -> Design:
     """The learner alone, for inputs that have been delayed, or made from the mains, already."""
     return replace(design, bulk_delay=0, hum=0.0)
+
+
+def two_path_form(design: Design) -> Design:
+    """A float filter's taps and delays under the two-path rule, less what that doesn't take."""
+    taken: dict[str, Any] = {"rule": "two-path", "step": guard.GUARDED_STEP, "update": "online"}
+    taken |= {"bias": False, "leak": 0.0, "epsilon": None, "epsilon_share": Design.epsilon_share}
+    if design.architecture.tree_radix or design.bias:
+        taken |= {"arch": "direct", "lanes": 1, "weights": ()}
+    return replace(design, **taken, guard_block=guard.block_for(design.sample_rate))
 
 
 def reordered(design: Design, shift: int) -> Design:

@@ -70,7 +70,7 @@ class _Estimator(BaseEstimator, ABC):
         planned = plan(table, self._options(), fixed=self.precision is not None)
         training = planned.train()
         self._record(training, len(planned.course))
-        for remark in planned.course.remarks(training.design, training.score):
+        for remark in planned.course.remarks(training.design, training.score, training.history):
             warnings.warn(
                 remark.replace("--units 3", "Madaline()")
                 .replace("--balance", "balance=True")

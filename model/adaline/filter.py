@@ -3,6 +3,7 @@
 import copy
 import math
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from adaline.learner import Learner, energy
 from adaline.options import Options, blank_design
 from adaline.stream import LAST, Stream
 
+_USUAL_TAPS = 16
 _BLOCK_VALUES = 1 << 17  # turned into words at a time, so that they stay in cache
 _LONG = 1 << 19  # values; checking more takes longer than copying the learner
 
@@ -38,11 +40,12 @@ class AdaptiveFilter:
     With no step, the rule is NLMS, which is safe at any level. A step alone means LMS. Another
     rule's default step suits signals within ±1, or within the input format. `precision=None` is
     float. Other keywords are those of `Options`: bias, leak, epsilon, update, arch, init, seed.
+    `taps` is 16 unless it is given. With `hum` and `sample_rate`, the filter makes its own input.
     """
 
     def __init__(
         self,
-        taps: int = 16,
+        taps: int | None = None,
         step: float | str | None = None,
         rule: str | None = None,
         precision: Precision | None = None,
@@ -50,13 +53,17 @@ class AdaptiveFilter:
         channels: int = 1,
         **options: Any,
     ) -> None:
-        if not taps:
+        if taps == 0:
             raise InputError("a filter needs a delay line: give taps=1 or more")
         step = parse_step(step) if isinstance(step, str) else step
-        given = Options(inputs=channels, taps=taps, step=step, rule=rule, **options)
+        given = Options(taps=taps, step=step, rule=rule, **options)
+        if not given.hum:
+            given = replace(given, inputs=channels, taps=_USUAL_TAPS if taps is None else taps)
         design = blank_design(given.with_precision(precision), fixed=precision is not None)
         # A core's gain is part of its circuit, so there the formats say what to expect.
-        self._finds_gain = design.follows_level and not (precision or given.expected_gain)
+        self._finds_gain = design.follows_level and not (
+            precision or given.expected_gain or given.hum
+        )
         self._begin(design)
 
     @classmethod
@@ -92,14 +99,23 @@ class AdaptiveFilter:
         return np.append(response, bias) if self._start.bias else response[0]
 
     def process(
-        self, x: ArrayLike, d: ArrayLike, freeze: ArrayLike = False, last: bool = False
+        self,
+        x: ArrayLike,
+        d: ArrayLike | None = None,
+        freeze: ArrayLike = False,
+        last: bool = False,
     ) -> tuple[Reals, Reals]:
         """The output and the error for each sample, both from before that sample's update.
 
         `x` is (samples,) or (samples, channels). `freeze` holds the weights, for all samples or for
         those where it is true. `last` is the core's TLAST: it applies a batch or delayed updates.
+        A filter for `hum` takes the noisy signal alone. Its error is the clean one.
         """
         design = self._start
+        if (d is None) != bool(design.hum):
+            taken = "the noisy signal alone" if design.hum else "both x and d"
+            raise InputError(f"this filter takes {taken}")
+        d = x if d is None else d
         if _is_empty(x) and _is_empty(d):
             return np.zeros(0), np.zeros(0)
         # A long x is checked on its way through, which saves a pass. So keep a way back.
@@ -108,6 +124,7 @@ class AdaptiveFilter:
         before = copy.deepcopy(state) if unchecked else state
         values = np.reshape(x, (np.shape(x)[0], -1)) if unchecked else real_columns(x, "x")
         wanted = real_columns(d, "d")
+        values = values[:, :0] if design.hum else values
         control = self._control(values, wanted, freeze, last)
         inputs, targets = scaled_inputs(design, values), scaled_targets(design, wanted)
         if design.precision is None:
@@ -134,7 +151,7 @@ class AdaptiveFilter:
         self, inputs: Reals, targets: Reals, freeze: ArrayLike, last: bool
     ) -> NDArray[np.uint8]:
         samples, channels = inputs.shape
-        if channels != self._start.inputs:
+        if channels != self._start.port_inputs:
             raise InputError(
                 f"x has {channels} channels and the filter {self._start.inputs}: "
                 "give x as (samples, channels), and the filter that many channels"
@@ -187,12 +204,15 @@ class AdaptiveFilter:
 
     def _watch(self, inputs: Reals, targets: Reals, error_energy: float) -> None:
         design = self._start
+        own_power = design.bias + design.harmonics  # of the inputs that the learner makes itself
         self._error_energy += error_energy
         self._idle_energy += energy(targets)
         if self._start_gain:
-            self._idle_energy += self._start_gain * (energy(inputs) + design.bias * len(inputs))
+            self._idle_energy += self._start_gain * (energy(inputs) + own_power * len(inputs))
 
         def levels() -> stability.Levels:
+            if design.hum:
+                return stability.Levels(own_power, own_power, 0.0)
             power = survey([(inputs, targets)], len(inputs), design.taps).peak_power
             # A piece shorter than the delay line stands for the whole of it.
             power = power * max(design.taps / len(inputs), 1) + design.bias

@@ -103,7 +103,7 @@ def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares
 def optimal_design(design: Design, optimum: LeastSquares) -> Design:
     """A float ADALINE with the design's inputs and scaling, and the least-squares weights."""
     plain: dict[str, Any] = {"rule": "lms", "units": (), "weights": (), "update": "online"}
-    linear = replace(design, **plain, leak=0.0, precision=None, arch="direct", lanes=1)
+    linear = replace(design, **plain, hum=0.0, leak=0.0, precision=None, arch="direct", lanes=1)
     return with_weights(linear, [optimum.weights])
 
 

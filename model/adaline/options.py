@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from adaline.design import MAX_EPOCHS, MAX_GAIN_BITS, MAX_TAPS, Design, Recipe
 from adaline.errors import InputError
 from adaline.formats import Precision, Q, make_plain, one_of, power_of_two_under, whole_number
+from adaline.spec import guard, mains
 from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.rules import RULES
 from adaline.stability import full_scale, safe_step
@@ -26,6 +27,7 @@ _REGISTER_SHRINK_BITS = 3  # so that the step register has something to do
 _SAME_IN_DESIGN = (
     *("inputs", "outputs", "taps", "bias", "units", "vote", "step", "update", "leak", "epsilon"),
     *("bulk_delay", "epsilon_share", "expected_gain", "shrink_bits"),
+    *("hum", "followed_harmonic", "guard_block"),
     *("arch", "lanes", "frozen", "registers", "name"),
 )
 _IN_PRECISION = {
@@ -37,7 +39,7 @@ _IN_PRECISION = {
     "overflow": "overflow",
 }
 _NEED_DATA = ("epochs", "tolerance", "scale", "shuffle", "holdout", "balance")
-_NEED_TRAINING = ("inputs", "outputs", "taps", "bias", "units", "vote")
+_NEED_TRAINING = ("inputs", "outputs", "taps", "bias", "units", "vote", "hum", "harmonics")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Options:
     delay: int | None = None  # equalising: samples by which the desired signal is held back
     bulk_delay: int | None = None
     ahead: int | None = None  # prediction: how many samples ahead
+    hum: float | None = None
+    harmonics: int | None = None
+    followed_harmonic: int | None = None
+    sample_rate: float | None = None  # of signals that don't say
 
     rule: str | None = None  # or "least-squares"
     step: float | None = None
@@ -61,6 +67,7 @@ class Options:
     epsilon: float | None = None
     epsilon_share: float | None = None
     expected_gain: float | None = None
+    guard_block: int | None = None
     epochs: int | None = None
     tolerance: float | None = None  # stop once the training rows' mean square error is this low
     schedule: str | None = None
@@ -100,6 +107,11 @@ class Options:
             whole_number("taps", self.taps, 0, MAX_TAPS)
         if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
             raise InputError(f"the tolerance can't be {self.tolerance}: give 0 or more")
+        for name, hertz in self.given("hum", "sample_rate").items():
+            if isinstance(hertz, bool | str) or not 0 < hertz < math.inf:
+                raise InputError(f"the {name.replace('_', ' ')} can't be {hertz!r}: give it in Hz")
+        if self.harmonics is not None:
+            whole_number("harmonics", self.harmonics, 1, mains.MAX_HARMONICS)
         if self.arch is not None:
             one_of("the architecture", self.arch, ARCHITECTURES)
         if self.vote is not None and self.rule in RULES and RULES[self.rule].is_layered:
@@ -124,11 +136,17 @@ class Options:
     def outline(self, **defaults: Any) -> Design:
         """A float design of the options given, then of `defaults`. Its step may be yet to pick."""
         settings = defaults | self.given(*_SAME_IN_DESIGN) | self._delays()
+        settings |= self._mains(settings)
         settings.setdefault("bias", not settings.get("taps"))
         settings.setdefault("shrink_bits", _REGISTER_SHRINK_BITS if self.registers else 0)
         if self.lanes and self.lanes > 1:
             settings.setdefault("arch", "folded")
         design = Design(rule=self._rule(bool(settings.get("taps"))), **settings)
+        if design.learning_rule.is_guarded and self.guard_block is None:
+            rate = design.sample_rate or self.sample_rate or 0
+            design = replace(design, guard_block=guard.block_for(rate))
+        elif self.guard_block is not None and not design.learning_rule.is_guarded:
+            raise InputError(f"{design.rule} has no guard: use --rule two-path, or leave it out")
         if self.vote is not None and not design.learning_rule.votes:
             raise InputError("only Rule I votes: give --units with one count, or leave --vote out")
         if self.given(*EPSILON_OPTIONS) and not design.learning_rule.has_epsilon:
@@ -141,6 +159,25 @@ class Options:
             raise InputError("Rule II learns online, with no leak: leave out --leak and --update")
         return replace(design, weights=starting_weights(design, self.init, self.seed or 0))
 
+    def _mains(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """The shape of a core that makes its own reference. `settings` may hold its inputs."""
+        if self.hum is None:
+            _refuse(self, ("harmonics", "followed_harmonic"), "is about hum: give --hum 50 or 60")
+            return {}
+        _refuse(self, ("inputs", "units"), "doesn't go with --hum, which makes its own inputs")
+        if self.rule == "least-squares":
+            raise InputError("hum's phase wanders, so no fixed weights will do: use --rule lms")
+        rate = settings.get("sample_rate") or self.sample_rate or 0
+        usual = min(mains.USUAL_HARMONICS, mains.harmonics_below_half(self.hum, rate))
+        harmonics = self.harmonics or settings.get("inputs", 2 * usual) // 2
+        names = mains.wave_names(self.hum, harmonics)
+        return {
+            "inputs": len(names),
+            "taps": self.taps or 1,
+            "features": names,
+            "sample_rate": rate,
+        }
+
     def _delays(self) -> dict[str, Any]:
         names = {"delay": "target_delay", "ahead": "input_delay"}
         return {names[name]: value for name, value in self.given(*names).items()}
@@ -152,10 +189,12 @@ class Options:
             if self.rule:
                 raise InputError("least squares can't solve a MADALINE: leave --units out")
             return "madaline-1" if len(self.units) == 1 else "madaline-2"
+        if self.guard_block is not None:
+            return "two-path"
         if self.given(*EPSILON_OPTIONS):
             return "nlms"
         looks_ahead = self.arch is not None and ARCHITECTURES[self.arch].looks_ahead
-        needs_lms = self.step is not None or looks_ahead or self.update == "batch"
+        needs_lms = self.step is not None or looks_ahead or self.update == "batch" or self.hum
         return "nlms" if is_filter and not needs_lms else "lms"
 
 
@@ -225,12 +264,23 @@ def gain_to_expect(ratio: float) -> float:
     return power_of_two_under(min(ratio, 2**MAX_GAIN_BITS)) if ratio >= _LARGE_GAIN else 1.0
 
 
+def own_step(design: Design) -> float | None:
+    """The step of a canceller that needs no tuning, whatever the signals."""
+    rule = design.learning_rule
+    if rule.is_guarded:
+        return guard.GUARDED_STEP
+    if design.hum and rule.is_linear and not design.batched:
+        power = design.harmonics + design.bias if rule.has_epsilon else 1
+        return power_of_two_under(mains.settling_step(design.sample_rate) * power)
+    return None
+
+
 def blank_design(options: Options, fixed: bool = True) -> Design:
     """A learner that has seen no data. Its default step is safe on full-scale inputs."""
     _refuse(options, (*_NEED_DATA, "schedule"), "needs data: use `adaline train` or `adaline run`")
     if options.rule == "least-squares":
         raise InputError("least squares needs data: use `adaline train --rule least-squares`")
-    if not options.taps and options.inputs is None:
+    if not (options.taps or options.hum) and options.inputs is None:
         raise InputError("nothing says what to build: give a design.toml, --taps or --inputs")
     design = options.outline()
     if fixed:
@@ -243,7 +293,7 @@ def blank_design(options: Options, fixed: bool = True) -> Design:
             gain = min(q.output.full_scale / q.input.full_scale, q.weight.full_scale)
             design = replace(design, expected_gain=gain_to_expect(gain / _HEADROOM))
     if options.step is None:
-        design = replace(design, step=safe_step(design, full_scale(design)))
+        design = replace(design, step=own_step(design) or safe_step(design, full_scale(design)))
     return design
 
 
@@ -252,8 +302,9 @@ def overridden(design: Design, options: Options) -> Design:
     again = "belongs to training: give it to `adaline train`"
     _refuse(options, (*_NEED_DATA, "schedule", "seed"), again)
     changes = options.given(*_SAME_IN_DESIGN, "rule") | options._delays()
+    fixed = (*_NEED_TRAINING, "sample_rate") if design.hum else _NEED_TRAINING
     reshaped = [
-        name for name in _NEED_TRAINING if changes.get(name) not in (None, vars(design)[name])
+        name for name, value in options.given(*fixed).items() if value != getattr(design, name)
     ]
     _refuse(options, tuple(reshaped), again)
     if design.record and options.bulk_delay not in (None, design.bulk_delay):
@@ -272,6 +323,9 @@ def overridden(design: Design, options: Options) -> Design:
         changes["weights"] = starting_weights(design, options.init, design.recipe.seed)
     if design.precision or options.given(*_IN_PRECISION):
         changes["precision"] = options.precision(design.precision or Precision())
+    if options.rule not in (None, design.rule) and RULES[options.rule].is_guarded:
+        changes.setdefault("guard_block", guard.block_for(design.sample_rate))
+        changes.setdefault("epsilon_share", Design.epsilon_share)
     changed = replace(design, **changes)
     if options.step is None and (changed.rule, changed.batched) != (design.rule, design.batched):
         raise InputError("the saved step suits the saved rule and update: give --step as well")

@@ -1,5 +1,7 @@
 """A trained design at work on new data, in the user's units and labels, with its weights held.
 
+Only a hum canceller goes on learning, as its weights hold the phase of the moment.
+
 A core clips what its formats can't hold. Unless `clip` asks for the core's own values, an answer
 that this changes is withheld: it is NaN, or None for a class, and a warning counts them.
 """
@@ -90,7 +92,7 @@ def filter_signals(
         )
     course = of_signals(course_for(design, signals), "this design is no filter: use predict")
     design = course.design
-    if clip or design.precision is None:
+    if clip or (q := design.precision) is None:
         return course.score(design, sink, progress)
     twin, blocks, spoiled = Learner(_in_float(design)), course.blocks(), 0
     scale, offset = (design.target_scale or (1.0,))[0], (design.target_offset or (0.0,))[0]
@@ -99,9 +101,15 @@ def filter_signals(
     def checking(output: Reals, error: Reals) -> None:
         nonlocal spoiled
         block = next(blocks)
-        stream = Stream(block.inputs, block.targets, held(len(output)))
-        nets, errors = (values[:, 0] / scale for values in twin.nets_and_errors(stream))
-        wrong = abs(nets + offset - output) > slack, abs(errors - error) > slack
+        if design.hum:  # it goes on learning, so no twin keeps in step with it
+            values = block.targets[:, 0], (output - offset) * scale, error * scale
+            at_rail = (np.abs(values) >= q.output.full_scale).any(axis=0)
+            at_rail |= (np.array(values[1:]) >= q.output.max_word * q.output.lsb).any(axis=0)
+            wrong = at_rail, at_rail
+        else:
+            stream = Stream(block.inputs, block.targets, held(len(output)))
+            nets, errors = (values[:, 0] / scale for values in twin.nets_and_errors(stream))
+            wrong = abs(nets + offset - output) > slack, abs(errors - error) > slack
         spoiled += int(np.count_nonzero(wrong[0] | wrong[1]))
         if sink:
             sink(np.where(wrong[0], np.nan, output), np.where(wrong[1], np.nan, error))
@@ -112,6 +120,8 @@ def filter_signals(
 
 
 def _rows(design: Design, inputs: ArrayLike) -> Reals:
+    if design.hum:
+        raise InputError("this design cancels hum in a signal: use filter_signals")
     values = real_columns(inputs, "the input array")
     if values.shape[1] != design.inputs:
         raise InputError(f"the design takes {design.inputs} inputs a row, not {values.shape[1]}")

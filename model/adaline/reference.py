@@ -73,8 +73,8 @@ def factor(values: Any, kind: rules.Factor) -> Any:
 
 
 def emphasised(now: Any, before: Any, q: Q | None) -> Any:
-    """v[n] − ⅞·v[n−1], which makes speech nearly white."""
-    return now - before + rounded(before / 2**EMPHASIS_SHIFT, q)
+    """Half of v[n] − ⅞·v[n−1], which makes speech nearly white."""
+    return rounded((now - before + rounded(before / 2**EMPHASIS_SHIFT, q)) / 2, q, "half-up")
 
 
 class Lesson(NamedTuple):
@@ -183,15 +183,15 @@ class Reference:
         match self.rule.step:
             case "constant":
                 return step
-            case "normalised" | "guarded":
+            case "normalised":
                 return step / self.divisor(x @ x + self.epsilon(x @ x, d))
+            case "guarded":  # in a frozen core; one that learns takes `two_paths`
+                return step
         assert_never(self.rule.step)
 
     def divisor(self, norm: Any) -> Any:
-        """Fixed point divides by 2**⌊log₂(1.5·norm)⌋, and so does the two-path rule in float."""
-        if self.input is None and not self.design.guarded:
-            return norm
-        return self.number(2) ** octave(3 * norm / 2)
+        """Fixed point divides by 2**⌊log₂(1.5·norm)⌋."""
+        return norm if self.input is None else Fraction(2) ** octave(3 * norm / 2)
 
     def epsilon(self, power: Any, d: Any) -> Any:
         """NLMS's. Unless it is given, it follows the inputs' and the target's peak power."""
@@ -254,28 +254,27 @@ class Reference:
         nets = self.nets(foreground, x)
         errors = self.errors(d, nets)
         self.last_sample = x, d, errors
-        epsilon = self.epsilon(x @ x, d)
         if not learns:
             return nets, errors
 
         bright_x = emphasised(x, last_x, self.input)
-        bright_d = self.fit(emphasised(d, last_d, self.output))
+        bright_d = emphasised(d, last_d, self.output)
         background_errors = self.errors(bright_d, self.nets(self.background, bright_x))
         bright_errors = emphasised(errors, last_errors, self.output)[0], background_errors[0]
-        norm = self.divisor(x @ x + epsilon)
-        brake = self.guard.brake(errors[0], d[0], bright_errors, norm)
+        self.guard.listen(errors[0], d[0], nets[0], *bright_errors)
+        norm, bright_norm = self.guard.norms(x @ x, bright_x @ bright_x, errors[0])
+        brake = self.guard.brake(norm)
         candidate_errors = self.errors(d, self.nets(self.candidate, x))
         block_ends, adopts = self.guard.score(errors[0], candidate_errors[0], nets[0], d[0])
 
         if adopts:
             foreground[:] = self.candidate
         elif brake is not None:
-            self.adapt(foreground, Lesson([0], step / norm / 2**brake, errors, x))
+            self.adapt(foreground, Lesson([0], step / self.number(2) ** (norm + brake), errors, x))
         if block_ends:
             self.candidate = self.background.copy()
-        three_quarters = background_errors - rounded(background_errors / 4, self.output)
-        step = 2 * step / self.divisor(bright_x @ bright_x + epsilon)
-        self.adapt(self.background, Lesson([0], step, three_quarters, bright_x))
+        step = 2 * step / self.number(2) ** bright_norm
+        self.adapt(self.background, Lesson([0], step, background_errors, bright_x))
         return nets, errors
 
     def rule_two(self, x: Any, d: Any, step: Any, learns: bool) -> tuple[Any, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from adaline.spec import guard
 from adaline.spec.core import CoreSpec
+from adaline.spec.rules import FLOAT_EPSILON_FLOOR
 
 
 def octave(value: Any) -> int:
@@ -20,27 +21,41 @@ class Guard:
     def __init__(self, design: CoreSpec) -> None:
         self.design, self.pace = design, guard.pace_of(design)
         self.lsb = Fraction(design.fixed.output.lsb) if design.precision else 0
-        self.sizes: list[Any] = [0, 0, 0, 0]
+        self.sizes: list[Any] = [0, 0, 0, 0, 0]
         self.totals: list[Any] = [0, 0, 0, 0]
         self.caution = self.samples = self.wins = self.overshoots = self.held = 0
-        self.peak: Any = 0
+        self.loudest: Any = 0
+        self.input_peak: Any = -math.inf
+        self.weights = 2 ** (design.fan_in - 1).bit_length()
         self.was_held = False
 
-    def brake(self, error: Any, d: Any, bright_errors: tuple[Any, Any], norm: Any) -> int | None:
-        """Halvings of the foreground's step, or None to hold it.
+    def listen(
+        self, error: Any, d: Any, net: Any, bright_error: Any, background_error: Any
+    ) -> None:
+        """Bring the fading sizes up to date. `bright_error` is `error` after emphasis."""
+        pairs = zip(self.sizes, (error, d, net, bright_error, background_error), strict=True)
+        self.sizes = [s + abs(new) - self.share(s, self.pace.smoothing) for s, new in pairs]
 
-        `bright_errors` are the foreground's error after emphasis, and the background's.
-        """
-        pace, design = self.pace, self.design
-        news = (error, d, *bright_errors)
-        pairs = zip(self.sizes, news, strict=True)
-        self.sizes = [size + abs(new) - self.share(size, pace.smoothing) for size, new in pairs]
-        own, heard, bright, background = self.sizes
+    def power_of(self, size: Any) -> int:
+        """In octaves, of inputs that could give an echo of this size."""
+        squared = 2 * (octave(max(size, self.lsb)) - self.pace.smoothing)
+        return squared + octave(self.weights) - 2 * octave(self.design.expected_gain)
 
-        weights = 2 ** (design.fan_in - 1).bit_length()
-        power = 2 * (octave(max(own, self.lsb)) - pace.smoothing) + octave(weights)
-        excess = power - 2 * octave(design.expected_gain) - octave(norm)
-        excess += self.caution >> pace.fraction
+    def norms(self, power: Any, bright_power: Any, error: Any) -> tuple[int, int]:
+        """The octaves that the foreground's step is divided by, and the background's."""
+        q = self.design.precision
+        floor = self.weights * Fraction(q.input.lsb) ** 2 if q else FLOAT_EPSILON_FLOOR
+        plain, bright = (octave(3 * max(each, floor) / 2) for each in (power, bright_power))
+        self.input_peak = max(bright, self.input_peak - Fraction(1, 2**self.pace.peak_fraction))
+        below_peak = math.floor(self.input_peak) - guard.BELOW_PEAK
+        loudest = max(self.sizes[1], 2 * abs(error) * 2**self.pace.smoothing)
+        least = max(below_peak, self.power_of(loudest) - guard.BELOW_TARGET)
+        return max(plain, least), max(bright, least)
+
+    def brake(self, norm: int) -> int | None:
+        """Halvings of the foreground's step, or None to hold it."""
+        pace, (own, heard, output, bright, background) = self.pace, self.sizes
+        excess = self.power_of(own) + (self.caution >> pace.fraction) - norm
         change = pace.tightened * (excess < -guard.SLACK)
         if excess <= guard.LONGEST_BRAKE:
             change += pace.learned >> max(excess, 0)
@@ -50,7 +65,7 @@ class Guard:
         self.caution = min(max(self.caution + int(change), 0), pace.most)
 
         self.was_held |= excess > guard.LONGEST_BRAKE
-        if self.overshoots >= guard.CLIPPING and own < heard:
+        if self.overshoots >= guard.CLIPPING and 2 * heard < 3 * output:
             return 0
         if excess > guard.LONGEST_BRAKE:
             self.held += 1
@@ -72,8 +87,10 @@ class Guard:
         won = 8 * candidate < 7 * own
         self.wins = min(self.wins + 1, guard.WINS_TO_ADOPT) if won else 0
         adopts = self.wins == guard.WINS_TO_ADOPT or (won and not self.was_held)
-        self.peak = max(heard, self.peak - self.share(self.peak, guard.PEAK_DECAY_SHIFT))
-        overshot = not won and 4 * heard > 3 * self.peak and 8 * (output - heard) > 3 * own
+        self.loudest = max(
+            heard, self.loudest - self.share(self.loudest, guard.LOUDEST_DECAY_SHIFT)
+        )
+        overshot = not won and 4 * heard > 3 * self.loudest and 8 * (output - heard) > 3 * own
         overshoots = self.overshoots + (guard.OVERSHOOT if overshot else -1)
         self.overshoots = min(max(overshoots, 0), guard.MOST_OVERSHOOTS)
         self.totals, self.was_held = [0, 0, 0, 0], False

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from adaline.design import Design
 from adaline.errors import DivergenceError
 from adaline.formats import power_of_two_under, step_text
+from adaline.spec.guard import GUARDED_STEP
 from adaline.spec.rules import is_sign
 
 RUNAWAY = 1000  # an error this many times the largest target has left learning behind
@@ -42,7 +43,9 @@ def stable_step(design: Design, levels: Levels) -> float:
 
 def safe_step(design: Design, levels: Levels) -> float:
     """The largest power of two that is well inside the stable range."""
-    if design.learning_rule.is_layered or design.learning_rule.is_guarded:
+    if design.learning_rule.is_guarded:
+        return GUARDED_STEP
+    if design.learning_rule.is_layered:
         return 0.5
     step = 1 / _gain(design, levels.power, levels)
     if design.learning_rule.votes:
@@ -103,7 +106,7 @@ def _gain(design: Design, power: float, levels: Levels) -> float:
     """The share of its own error that one update removes, per unit of step."""
     rule = design.learning_rule
     if rule.step != "constant" or not power:
-        return 1.5 if rule.is_guarded else 1.0  # the background's step is so much larger
+        return 2.0 if rule.is_guarded else 1.0  # the background's step is doubled
     gain = math.sqrt(design.fan_in * power) if is_sign(rule.data_factor) else power
     # A sign stands for an error of 1, where a useful one is a fraction of the target.
     return gain * 4 / levels.target if is_sign(rule.error_factor) and levels.target else gain

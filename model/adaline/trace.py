@@ -28,7 +28,8 @@ def trace(design: Design, task: Table | Signals) -> tuple[list[str], Iterator[li
     if design.nets > 1:
         weights = [f"unit {unit + 1} {name}" for unit in range(design.nets) for name in weights]
     results = _numbered("net", design.nets) + _numbered("error", design.nets)
-    header = ["epoch", "sample", *inputs, *_numbered("target", design.outputs), *results, *weights]
+    ported = inputs[: design.port_inputs]
+    header = ["epoch", "sample", *ported, *_numbered("target", design.outputs), *results, *weights]
 
     def rows() -> Iterator[list[Any]]:
         learner, seen, q = Learner(design), 0, design.precision

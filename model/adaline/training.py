@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from adaline.course import Course
 from adaline.course.run import History, Peaks, Run
 from adaline.course.scoring import Progress, Score, Sink
@@ -78,15 +76,13 @@ def train(
 
     start = replace(design, recipe=replace(design.recipe, epochs=epoch))
     trained = with_weights(start, weights)
-    samples, mse, accuracy, snapshots = zip(*run.points[:marks], strict=True)
-    accuracies = None if accuracy[0] is None else np.array(accuracy)
     return Training(
         design=trained,
         start=start if design.learns_on_chip and epoch else trained,
         stop=stop,
         epochs=epoch,
         score=course.final_score(trained, score, sink),
-        history=History(np.array(samples), np.array(mse), accuracies, np.array(snapshots)),
+        history=run.history(marks),
         peaks=run.peaks,
         tallies=run.learner.tallies if tally and design.precision else None,
         clipped=run.clipped,

@@ -71,7 +71,7 @@ def _attempt(draw: random.Random, most_inputs: int, fixed: dict[str, Any]) -> De
         "expected_gain": sometimes(0.3, 2.0 ** draw.randint(1, 12), 1),
     }
     if RULES[rule].is_guarded:
-        fields |= {"bias": False, "leak": 0.0, "update": "online"}
+        fields |= {"bias": False, "leak": 0.0, "update": "online", "epsilon_share": 2**-9}
         fields |= {
             "guard_block": 2 ** draw.randint(2, 4),
             "step": draw.choice([0.5, fields["step"]]),

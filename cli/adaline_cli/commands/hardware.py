@@ -11,10 +11,10 @@ from adaline_cli.flags import (
     DeliveryFlags,
     DesignFlags,
     Force,
+    Repeated,
     SimulationFlags,
-    Taps,
     output,
-    require_taps,
+    require_as_built,
     switch,
 )
 from adaline_cli.terminal import Terminal
@@ -45,7 +45,7 @@ def generate(
         design_path,
         folder,
         options,
-        generating.Delivery(**delivery),
+        generating.Delivery(sample_rate=options.sample_rate, **delivery),
         force=force,
         observer=terminal,
     )
@@ -66,7 +66,7 @@ def simulate(
     simulation: SimulationFlags,
     pauses: Annotated[bool, switch("Stall DATA at random too.", "--pauses")] = False,
     seed: Annotated[int, typer.Option(metavar="N", help="For the stimulus and the stalls.")] = 0,
-    taps: Taps = None,
+    repeated: Repeated,
     force: Force = False,
 ) -> None:
     """Check the core in a folder, as it stands, against the bit-true model."""
@@ -78,8 +78,8 @@ def simulate(
 
     if reading and data is None:
         raise InputError(f"--{next(iter(reading))} is about DATA: name the file after {folder}")
-    if taps is not None:
-        require_taps(design_file.load(folder / DESIGN_FILE).taps, taps)
+    if repeated:
+        require_as_built(design_file.load(folder / DESIGN_FILE), repeated)
     check = verifying.simulate(
         folder,
         None if data is None else Source(data, **reading),

@@ -14,12 +14,12 @@ from adaline_cli.flags import (
     DeliveryFlags,
     DesignFlags,
     Force,
+    Repeated,
     Report,
     SimulationFlags,
-    Taps,
     TrainingFlags,
     output,
-    require_taps,
+    require_as_built,
     switch,
 )
 from adaline_cli.terminal import Terminal
@@ -54,7 +54,7 @@ def run(
         Source(data, **reading),
         folder,
         options,
-        Delivery(**delivery),
+        Delivery(sample_rate=options.sample_rate, **delivery),
         Simulation(**simulation),
         synth=synth,
         report=report,
@@ -137,7 +137,7 @@ def predict(
     ] = None,
     reading: DataFlags,
     clip: Annotated[bool, switch("Give the core's own values where it clips.", "--clip")] = False,
-    taps: Taps = None,
+    repeated: Repeated,
     force: Force = False,
 ) -> None:
     """Apply a saved design to new rows or a new recording, with its weights held."""
@@ -147,13 +147,14 @@ def predict(
     from adaline_cli.jobs.source import Source
 
     design, source = design_file.load(design_path), Source(data, **reading)
-    require_taps(design.taps, taps)
+    require_as_built(design, repeated)
     if design.taps:
         score, paths, withheld = predicting.filter_recording(
             design, source, path, clip=clip, force=force, observer=terminal
         )
         if score:
-            display.show_scores(terminal, summary.scores_table([("weights held", score)]))
+            label = "still learning" if design.hum else "weights held"
+            display.show_scores(terminal, summary.scores_table([(label, score)]))
         display.show_files(terminal, paths)
         terminal.answer((score.as_dict() if score else {}) | {"withheld": withheld, "files": paths})
         predicting.require_all(withheld, "sample")

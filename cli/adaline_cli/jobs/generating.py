@@ -1,6 +1,7 @@
 """From a design, or from options alone, to a core and the package around it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from adaline_hdl.fpga.devices import device_named
 from adaline_sim import package
 
 DEFAULT_DEVICE = "ecp5-85k"
+_SIMPLER_RULES = ("nlms", "lms")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Delivery:
         one_of("the language", self.language, package.SUFFIXES)
         if self.device is not None:
             device_named(self.device)
+
+    def stated_in(self, options: Options) -> Options:
+        """The options, with this rate as the signals' unless they give one."""
+        return replace(options, sample_rate=options.sample_rate or self.sample_rate)
 
     def fitted(
         self, options: Options, design_of: Callable[[Options], Design], observer: Observer
@@ -47,22 +53,26 @@ class Delivery:
         from adaline_hdl.fpga.choice import any_fits, choose_architecture
 
         rate, device, reasons = self.sample_rate, self.device or DEFAULT_DEVICE, {}
-        design = design_of(options)
+        first = design_of(options)
         try:
-            design, reason = choose_architecture(design, rate, device)
+            design, reason = choose_architecture(first, rate, device)
         except InputError as refusal:
-            if not design.learning_rule.has_epsilon or options.given("rule", *EPSILON_OPTIONS):
+            tuned = options.given("rule", "guard_block", *EPSILON_OPTIONS)
+            if not first.learning_rule.has_epsilon or tuned:
                 raise
-            fits = any_fits(design, device)
-            options = replace(options, rule="lms")
-            try:
-                design, reason = choose_architecture(design_of(options), rate, device)
-            except InputError:
+            fits = any_fits(first, device)
+            for rule in _SIMPLER_RULES[not first.guarded :]:
+                with suppress(InputError):
+                    simpler = replace(options, rule=rule)
+                    design, reason = choose_architecture(design_of(simpler), rate, device)
+                    break
+            else:
                 kind = "faster" if fits else "smaller"
                 raise InputError(f"{refusal}; --rule lms has {kind} cores") from None
             fault = f"on {device} is that fast" if fits else f"fits {device}"
-            reasons = {"rule": f"no NLMS core {fault}"}
-            observer.note(f"No NLMS core {fault}, so the rule is lms.")
+            fault = f"{first.rule if first.guarded else 'NLMS'} core {fault}"
+            options, reasons = simpler, {"rule": f"no {fault}"}
+            observer.note(f"No {fault}, so the rule is {rule}.")
         observer.note(reason)
         return replace(options, arch=design.arch, lanes=design.lanes), reasons
 
@@ -78,6 +88,7 @@ def generate(
 ) -> tuple[Design, list[Path]]:
     """Write the package of a saved design, changed by `options`, or of a blank one."""
     options, delivery = options or Options(), delivery or Delivery()
+    options = delivery.stated_in(options)
     saved = None if design_path is None else design_file.load(design_path)
     if saved and not saved.precision and not (options.input_format and options.weight_format):
         raise InputError(f"{design_path} is float: train without --float, or give the formats")

@@ -98,8 +98,7 @@ def filter_recording(
     """Write the output and, where there is a desired signal, the error."""
     check_formats(design)
     source = Source.of(data)
-    notes: list[str] = []
-    references = source.references_for(design, notes)
+    references, notes = source.references_for(design)
     scored = references is None
     if references is None:
         signals = source.signals_for(design)

@@ -47,6 +47,7 @@ def run(
     """
     source, folder = Source.of(data), Path(folder)
     options, delivery = options or Options(), delivery or Delivery()
+    options = delivery.stated_in(options)
     asked = simulation or Simulation()
     simulation = _with_simulator(asked, delivery.language)
     if synth and delivery.language != "verilog":

@@ -56,17 +56,30 @@ class Source:
     def for_training(self, options: Options, observer: Observer) -> Request:
         """The task, and the options with an example's own filled in."""
         observer.progress("Reading")
-        task = self._load(
-            bool(options.taps or options.ahead or options.delay or options.bulk_delay)
-        )
-        observer.loaded(task)
         example = find_example(self.data)
         own = {**(example.options if example else {})}
         reasons = dict.fromkeys(own.keys() - options.given().keys(), "the example's own")
-        return Request(task, Options(**own | options.given()), reasons)
+        asked, options = options, Options(**own | options.given())
+        if options.hum:
+            task: Table | Signals = self._noisy_signal().at_rate(options.sample_rate)
+        else:
+            task = self._load(bool(asked.taps or asked.ahead or asked.delay or asked.bulk_delay))
+        observer.loaded(task)
+        return Request(task, options, reasons)
+
+    def _noisy_signal(self, like: Design | None = None) -> Signals:
+        if self.desired or self.features:
+            raise InputError("--hum takes the noisy signal alone: give that as DATA, with --target")
+        return of_kind(
+            Signals, self._load(True, like), f"{self.data} is a table, with no hum"
+        ).alone()
 
     def signals_for(self, design: Design) -> Signals:
         """The channels that a filter knows by name if the file has them, else those asked for."""
+        if design.hum:
+            with suppress(InputError):
+                return replace(self, target=self.target or design.target)._noisy_signal(design)
+            return self._noisy_signal(design)
         task = None
         if design.features and not (self.features or self.target):
             target = None if predicts(design) else design.target
@@ -75,22 +88,19 @@ class Source:
         refusal = f"{self.data} is a table, and the design is a filter"
         return of_kind(Signals, task or self._load(True, design), refusal)
 
-    def references_for(self, design: Design, notes: list[str]) -> Recording | None:
-        """The file's channels, if they are a filter's references with no desired signal.
-
-        What reading decided is added to `notes`.
-        """
-        if self.desired or self.target or predicts(design) or find_example(self.data):
-            return None
+    def references_for(self, design: Design) -> tuple[Recording | None, list[str]]:
+        """The file's channels, if they are references alone, and what reading them decided."""
+        own_target = predicts(design) or design.hum
+        if self.desired or self.target or own_target or find_example(self.data):
+            return None, []
         like = expected_words(design)[0]
         file = DataFile(Path(self.data), self.reading, True, self.features, like=like)
-        recording, said = read_recording(file)
-        notes += said
+        recording, notes = read_recording(file)
         if len(recording.channels) != design.inputs:
-            return None
+            return None, []
         if set(recording.channels) == set(design.features):
-            return recording.picked([recording.channels.index(name) for name in design.features])
-        return recording
+            recording = recording.picked([*map(recording.channels.index, design.features)])
+        return recording, notes
 
     def query_for(self, design: Design) -> Query:
         """The rows of a table, with the columns that a design takes."""

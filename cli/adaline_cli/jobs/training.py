@@ -34,7 +34,8 @@ class Trained:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        return self.plan.course.remarks(self.training.design, self.training.score)
+        training = self.training
+        return self.plan.course.remarks(training.design, training.score, training.history)
 
     def as_dict(self) -> dict[str, Any]:
         design, optimum = self.training.design, self.plan.course.optimum if self.solved else None

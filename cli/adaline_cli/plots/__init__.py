@@ -3,7 +3,7 @@
 from adaline_cli.plots.canvas import image
 from adaline_cli.plots.formats import cost_front, loss_against_bits, ranges
 from adaline_cli.plots.learning import confusion, learning_curves, weight_tracks, weights
-from adaline_cli.plots.signals import response, spectra
+from adaline_cli.plots.signals import reduction, response, spectra
 from adaline_cli.plots.surfaces import decision_regions, error_surface, teaching
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "learning_curves",
     "loss_against_bits",
     "ranges",
+    "reduction",
     "response",
     "spectra",
     "teaching",

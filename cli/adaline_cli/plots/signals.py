@@ -1,6 +1,7 @@
-"""A filter's plots: the spectrum that it leaves, and the response that it learned."""
+"""A filter's plots: what it takes away, what it leaves, and the response that it learned."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib import mlab
@@ -12,6 +13,7 @@ from adaline.course import of_signals
 from adaline.course.control import held
 from adaline.course.scaling import Reals, as_reals, user_outputs, user_weights
 from adaline.course.signals import SignalCourse
+from adaline.design import given_its_inputs
 from adaline.learner import Learner
 from adaline.optimum import optimal_design
 from adaline.training import Training
@@ -20,6 +22,35 @@ from adaline_cli.plots.canvas import FIXED, FLOAT, OPTIMUM, in_decibels, legend,
 
 SPECTRUM_VALUES = 1 << 17  # of a long recording's last quarter
 BINS = 512
+_HELD: dict[str, Any] = {
+    "color": canvas.BLUE,
+    "alpha": 0.15,
+    "linewidth": 0,
+    "label": "learning held",
+}
+
+
+def reduction(comparison: Comparison) -> Figure:
+    """The desired signal and what is kept of it, and the one over the other, through the run."""
+    course, history = _signal_course(comparison), comparison.fixed.history
+    assert history.power is not None
+    figure, (upper, lower) = panels(1, 1)
+    edges = np.append(0, history.samples) / course.terms.samples_per_time
+    time = (edges[1:] + edges[:-1]) / 2
+    heard, kept = in_decibels(history.power), in_decibels(history.mse)
+    line(upper, time, heard, color=canvas.GREY, linewidth=1.1, label="desired signal")
+    line(upper, time, kept, **FIXED | {"label": "kept"})
+    line(lower, time, heard - kept, color=canvas.GREEN, linewidth=1.3)
+    if history.held is not None:
+        for axes in upper, lower:
+            held = (history.held > 0.5).repeat(2)
+            across = axes.get_xaxis_transform()
+            axes.fill_between(edges.repeat(2)[1:-1], 0, 1, where=held, transform=across, **_HELD)
+    upper.set_ylabel("power, dB")
+    lower.set(xlabel=course.terms.time, ylabel="reduction, dB")
+    lower.set_xmargin(0)
+    legend(figure)
+    return figure
 
 
 def spectra(comparison: Comparison) -> Figure:
@@ -75,7 +106,7 @@ def _signal_course(comparison: Comparison) -> SignalCourse:
 
 def _late_signals(course: SignalCourse, training: Training) -> tuple[Reals, Reals]:
     """The desired signal and the running error, replayed from the weights of that moment."""
-    design = replace(training.design, frozen=False, bulk_delay=0)  # the signals come aligned
+    design = given_its_inputs(replace(training.design, frozen=False))
     history, samples, final = training.history, len(course), course.survey.final
     epoch = max(training.epochs, 1) - 1
     places = history.samples - epoch * samples

@@ -43,6 +43,11 @@ def _figures(
     if optimized:
         caption = "The most that fresh data is likely to lose, around the chosen formats."
         yield "Loss against hardware", caption, plots.cost_front(optimized)
+    if comparison.fixed.history.power is not None:
+        caption = "In fixed point. The gap between the two upper lines is what was cancelled."
+        if comparison.fixed.design.guarded:
+            caption += " While someone talks, less reduction means that the voice is kept."
+        yield "Reduction over time", caption, plots.reduction(comparison)
     yield "Learning curves", course.terms.curve, plots.learning_curves(comparison)
 
     caption = "Each point is a whole training run."

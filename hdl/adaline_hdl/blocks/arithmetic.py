@@ -152,13 +152,23 @@ def signum(value: Wire) -> Any:
 
 
 @inline
-def magnitude(value: Wire) -> Any:
-    widened = variable(value.format + value.format, "with_room_for_its_size")
-    widened[:] = value
-    if value < 0:
-        return 0 - widened
-    else:
-        return widened
+def _split(value: Wire, flipped: Wire, one: Wire) -> None:
+    """Set two variables whose sum is |value|."""
+    note("A negative value's size is its bits flipped, plus 1, which the next adder carries in.")
+    sign = variable(value.format, "copies_of_the_sign")
+    sign[:] = value >> (value.format.bits - 1)
+    flipped[:] = value ^ sign
+    one[:] = 0
+    one[0] = value[value.format.bits - 1]
+
+
+@inline
+def plus_size(total: Any, value: Wire) -> Any:
+    """total + |value|"""
+    flipped = variable(value.format)
+    carry = variable(SIGN)
+    _split(value, flipped, carry)
+    return total + flipped + carry
 
 
 def halved(value: Wire, times: int) -> Wire:
@@ -169,6 +179,31 @@ def halved(value: Wire, times: int) -> Wire:
 @inline
 def leaky_sum(total: Wire, value: Wire, shift: int) -> Any:
     """total + |value| − total/2**shift, which settles at 2**shift times the mean size."""
-    size = variable(total.format)
-    size[:] = magnitude(value)
-    return total - halved(total, shift) + size
+    flipped = variable(value.format)
+    carry = variable(SIGN)
+    mean = variable(Q(total.format.bits - shift, 0))
+    gain = variable(mean.format + mean.format)
+    _split(value, flipped, carry)
+    mean[:] = total >> shift
+    gain[:] = lone_difference(flipped, mean)
+    return total + gain + carry
+
+
+@inline
+def lone_difference(a: Wire, b: Wire) -> Any:
+    """a − b, for a further sum to use."""
+    note("Doubled and then halved, so that Yosys keeps it in a carry chain of its own.")
+    doubled = variable(Q(max(a.format.bits, b.format.bits) + 2, 0), "twice_difference")
+    doubled[:] = (a << 1) - (b << 1)
+    return doubled >> 1
+
+
+@inline
+def top_bit(value: Wire, least: int, index_format: Q) -> Any:
+    """Where the highest 1 is, in a value that isn't negative; `least` if that is higher."""
+    place = variable(index_format, "highest_one")
+    place[:] = least
+    for i in range(least + 1, value.format.bits - 1):
+        if value[i]:
+            place[:] = i
+    return place

@@ -9,7 +9,6 @@ from adaline_hdl.blocks import oscillator
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.regressor import bulk_delay, delay_line, emphasised
 from adaline_hdl.blocks.result import Result
-from adaline_hdl.blocks.weighted_sum import fit_all
 from adaline_hdl.netlist import (
     FLAG,
     Circuit,
@@ -97,12 +96,9 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
 
     bright_x = bright_d = None
     if design.guarded:
-        logic, q = Pipeline(circuit), design.fixed
-        bright_x = delay_line(
-            on_take, "bright_x", emphasised(logic, "bright_input", inputs, x), taps, True
-        )
-        wide = emphasised(logic, "wide_bright_target", targets, d)
-        bright_d = fit_all(on_take, "bright_target", wide, q.output, q.overflow).at_stage(0)
+        bright = emphasised(Pipeline(circuit), "bright_input", inputs, x)
+        bright_x = delay_line(on_take, "bright_x", bright, taps, True)
+        bright_d = emphasised(on_take, "bright_target", targets, d).at_stage(0)
     controls = last.at_stage(0), learns, shrink
     return Sample(valid.at_stage(0), x, d, *controls, correction, bright_x, bright_d)
 

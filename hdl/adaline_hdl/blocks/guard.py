@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from adaline.design import Design
 from adaline.formats import Q
 from adaline.spec import guard, widths
-from adaline_hdl.blocks.arithmetic import halved, leaky_sum, magnitude
+from adaline_hdl.blocks.arithmetic import halved, leaky_sum, plus_size, top_bit
 from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Wire, Words, inline, note, variable
 
 HOLD = guard.LONGEST_BRAKE + 1  # the brake's value when the foreground is held
-_BRAKE, _OCTAVES = Unsigned.below(HOLD + 1), Q(11, 0)
+_BRAKE, OCTAVES = Unsigned.below(HOLD + 1), Q(10, 0)
 
 
 class Evidence(NamedTuple):
@@ -21,10 +21,13 @@ class Evidence(NamedTuple):
     bright_error: Words  # the same after emphasis, to set beside the background's
     background_error: Words
     candidate_error: Words
-    boost: Words  # the foreground's normaliser, in halvings from its largest
+    power: Words  # Σx²
+    bright_power: Words
 
 
 class Ruling(NamedTuple):
+    norm: Words  # octaves, in squared input words, that the foreground's step is divided by
+    bright_norm: Words  # the same for the background
     brake: Words
     block_ends: Words
     adopts: Words
@@ -61,9 +64,11 @@ def rule_on(pipe: Pipeline, design: Design, evidence: Evidence, done: Any) -> Ru
     state = _State(pipe, done)
     wins = state.declare("wins", Unsigned.below(guard.WINS_TO_ADOPT + 1))
     overshoots = state.declare("overshoots", Q(guard.MOST_OVERSHOOTS.bit_length() + 2, 0))
-    asked, brake = _brakes(state, design, evidence, wins, overshoots)
+    heard = _size(state, design, "target", evidence.target)
+    norm, bright_norm = _norms(state, design, evidence, heard)
+    asked, brake = _brakes(state, design, evidence, (heard, norm), wins, overshoots)
     block_ends, adopts = _judge_blocks(state, design, evidence, asked, wins, overshoots)
-    return Ruling(brake, block_ends, adopts, state.settled)
+    return Ruling(norm, bright_norm, brake, block_ends, adopts, state.settled)
 
 
 @inline
@@ -96,7 +101,8 @@ def _below(
     return below
 
 
-def _size(state: _State, name: str, value: Words, smoothing: int) -> Words:
+def _size(state: _State, design: Design, name: str, value: Words) -> Words:
+    smoothing = guard.pace_of(design).smoothing
     before = state.declare(f"{name}_size_before", Q(value.format.bits + smoothing + 1, 0))
     about = f"[guard] A fading sum of |{value.name}|, over about {2**smoothing} samples."
 
@@ -108,40 +114,117 @@ def _size(state: _State, name: str, value: Words, smoothing: int) -> Words:
     return size
 
 
+def _power_of(pipe: Pipeline, design: Design, size: Words) -> Words:
+    about = f"[guard] In octaves, the power of inputs that could give an echo of {size.name}."
+
+    @pipe.stage(f"{size.name}_as_power", OCTAVES, 1, size, about=about)
+    def power(_: Any, size: Words) -> Any:
+        octave = variable(OCTAVES)
+        rest = variable(OCTAVES, "between_formats")
+        octave[:] = top_bit(size[0], 0, OCTAVES)
+        rest[:] = widths.level_shift(design) - 2 * guard.pace_of(design).smoothing
+        return (octave << 1) + rest
+
+    return power
+
+
+def _nearest_octave(pipe: Pipeline, design: Design, name: str, power: Words) -> Words:
+    @pipe.stage(name, OCTAVES, 1, power)
+    def nearest(_: Any, power: Words) -> Any:
+        """[norm] Three times a power has its top bit one place above the nearest power of two."""
+        tripled = variable(power.format.sum_of(4))
+        octave = variable(OCTAVES)
+        tripled[:] = (power[0] << 1) + power[0]
+        octave[:] = top_bit(tripled, widths.normaliser_range(design)[0] + 1, OCTAVES)
+        return octave - 1
+
+    return nearest
+
+
+def _greater(
+    pipe: Pipeline, name: str, a: tuple[Words, int], b: tuple[Words, int], why: str
+) -> Words:
+    """Of two counts of octaves, each less a constant."""
+
+    @pipe.stage(name, OCTAVES, 1, a[0], b[0], about=f"[norm] {why}")
+    def greater(_: Any, first: Words, second: Words) -> Any:
+        one = variable(OCTAVES)
+        other = variable(OCTAVES)
+        one[:] = (first[0] >> first.format.fraction) - a[1]
+        other[:] = second[0] - b[1]
+        if one > other:
+            return one
+        else:
+            return other
+
+    return greater
+
+
+def _norms(state: _State, design: Design, evidence: Evidence, heard: Words) -> tuple[Words, Words]:
+    pipe, peak_format = state.pipe, Q(OCTAVES.integer, guard.pace_of(design).peak_fraction)
+    plain = _nearest_octave(pipe, design, "power_octave", evidence.power)
+    bright = _nearest_octave(pipe, design, "bright_octave", evidence.bright_power)
+    before = state.declare("input_peak_before", peak_format)
+
+    @pipe.stage("input_peak", peak_format, 1, bright)
+    def peak(_: Any, bright: Words) -> Any:
+        """[norm] The peak of the background's power, in octaves. It outlasts a pause."""
+        faded = variable(peak_format)
+        whole = variable(OCTAVES, "whole_octaves")
+        faded[:] = before[0] - 1
+        whole[:] = faded >> peak_format.fraction
+        if bright[0] > whole:
+            faded[:] = bright[0]
+            return faded << peak_format.fraction
+        else:
+            return faded
+
+    state.keep(before, peak)
+
+    @pipe.stage("loudness", heard.format + heard.format, 1, heard, evidence.error)
+    def loudness(_: Any, heard: Words, error: Words) -> Any:
+        """[norm] Has the top bit of the target's size, or of twice a sudden error's."""
+        steady = variable(heard.format + heard.format)
+        sudden = variable(steady.format)
+        steady[:] = heard[0]
+        sudden[:] = plus_size(0, error[0])
+        sudden[:] = sudden << guard.pace_of(design).smoothing + 1
+        return steady | sudden
+
+    target = _power_of(pipe, design, loudness), guard.BELOW_TARGET
+    why = "With inputs weaker than this, the error is mostly noise, and must teach less."
+    least = _greater(pipe, "least_norm", (peak, guard.BELOW_PEAK), target, why)
+    return (
+        _greater(pipe, "norm", (plain, 0), (least, 0), "The foreground's, in octaves."),
+        _greater(pipe, "bright_norm", (bright, 0), (least, 0), "The background's."),
+    )
+
+
 def _brakes(
-    state: _State, design: Design, evidence: Evidence, wins: Words, overshoots: Words
+    state: _State,
+    design: Design,
+    evidence: Evidence,
+    levels: tuple[Words, Words],
+    wins: Words,
+    overshoots: Words,
 ) -> tuple[Words, Words]:
     """The brake that the error's size asks for, and the one that is applied."""
-    pipe, pace = state.pipe, guard.pace_of(design)
-    own = _size(state, "error", evidence.error, pace.smoothing)
-    heard = _size(state, "target", evidence.target, pace.smoothing)
-    bright = _size(state, "bright_error", evidence.bright_error, pace.smoothing)
-    background = _size(state, "background", evidence.background_error, pace.smoothing)
+    pipe, pace, (heard, norm) = state.pipe, guard.pace_of(design), levels
+    own = _size(state, design, "error", evidence.error)
+    bright = _size(state, design, "bright_error", evidence.bright_error)
+    background = _size(state, design, "background", evidence.background_error)
     outdone = _below(pipe, "outdone", (4, background), (3, bright), "The background does better.")
     deep = _below(pipe, "deep", (16, own), (1, heard), "The error is too small for a talker.")
-    helps = _below(pipe, "helps", (1, own), (1, heard), "The filter takes something away.")
+    output = _size(state, design, "net", evidence.net)
+    alone = _below(pipe, "alone", (2, heard), (3, output), "The target holds little but echo.")
     caution = state.declare("caution", Q(pace.most.bit_length() + 1 - pace.fraction, pace.fraction))
 
-    @pipe.stage("error_octave", _OCTAVES, 1, own)
-    def octave(_: Any, own: Words) -> Any:
-        """[guard] Where the top bit of the error's size is."""
-        place = variable(_OCTAVES, "top_bit")
-        for bit in range(1, own.format.bits - 1):
-            if own[0][bit]:
-                place[:] = bit
-        return place
-
-    @pipe.stage("excess", _OCTAVES, 1, octave, evidence.boost)
-    def excess(_: Any, octave: Words, boost: Words) -> Any:
+    @pipe.stage("excess", OCTAVES, 1, _power_of(pipe, design, own), norm)
+    def excess(_: Any, error: Words, norm: Words) -> Any:
         """[guard] Octaves by which the error's power is more than the echo that should be left."""
-        total = variable(_OCTAVES)
-        whole = variable(_OCTAVES, "whole_octaves")
-        total[:] = boost[0]
+        whole = variable(OCTAVES, "whole_octaves")
         whole[:] = caution[0] >> pace.fraction
-        largest_norm = widths.normaliser_range(design)[-1]
-        rest = variable(_OCTAVES, "between_formats")
-        rest[:] = widths.level_shift(design) - 2 * pace.smoothing - largest_norm
-        return total + whole + octave[0] + octave[0] + rest
+        return error[0] + whole - norm[0]
 
     @pipe.stage("brake_asked", _BRAKE, 1, excess)
     def asked(_: Any, excess: Words) -> Any:
@@ -153,10 +236,10 @@ def _brakes(
         else:
             return excess[0]
 
-    @pipe.stage("brake", _BRAKE, 1, asked, helps)
-    def brake(_: Any, asked: Words, helps: Words) -> Any:
+    @pipe.stage("brake", _BRAKE, 1, asked, alone)
+    def brake(_: Any, asked: Words, alone: Words) -> Any:
         """[guard] No brake while a loudspeaker clips, as only the full step can follow that."""
-        if overshoots[0] >= guard.CLIPPING and helps[0]:
+        if overshoots[0] >= guard.CLIPPING and alone[0]:
             return 0
         else:
             return asked[0]
@@ -206,9 +289,7 @@ def _total(state: _State, design: Design, name: str, value: Words, block_ends: W
 
     @state.pipe.stage(f"{name}_total", total_format, 1, value, about=about)
     def total(_: Any, value: Words) -> Any:
-        size = variable(total_format)
-        size[:] = magnitude(value[0])
-        return before[0] + size
+        return plus_size(before[0], value[0])
 
     state.keep(before, total, block_ends)
     return total
@@ -276,7 +357,7 @@ def _count_overshoots(
     def next_peak(_: Any, ends: Words, heard: Words) -> Any:
         """[guard] The fading peak of the blocks' targets."""
         faded = variable(peak.format)
-        faded[:] = peak[0] - halved(peak[0], guard.PEAK_DECAY_SHIFT)
+        faded[:] = peak[0] - halved(peak[0], guard.LOUDEST_DECAY_SHIFT)
         if not ends[0]:
             return peak[0]
         elif heard[0] > faded:

@@ -6,7 +6,7 @@ from typing import Any
 from adaline.design import Design
 from adaline.formats import Q
 from adaline.spec import mains
-from adaline_hdl.blocks.arithmetic import halved, magnitude
+from adaline_hdl.blocks.arithmetic import halved, plus_size
 from adaline_hdl.netlist import (
     FLAG,
     Circuit,
@@ -170,7 +170,7 @@ def _angle(on_take: Pipeline, sums: Words, count: Wire, bits: int) -> Words:
         """[mains] How far the hum lies along the sine (0), and across it (1)."""
         mean = variable(Q(sums.format.bits - bits, 0))
         mean[:] = sums[wave] >> bits
-        return magnitude(mean)
+        return plus_size(0, mean)
 
     @on_take.stage("mains_behind", FLAG, 2)
     def negative(wave: Any) -> Any:

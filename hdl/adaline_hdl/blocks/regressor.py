@@ -3,8 +3,8 @@
 from typing import Any
 
 from adaline.spec.guard import EMPHASIS_SHIFT
-from adaline_hdl.blocks.arithmetic import halved
-from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, inline
+from adaline_hdl.blocks.arithmetic import halved, lone_difference
+from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, inline, note, variable
 
 
 def bulk_delay(pipe: Pipeline, newest: Words, samples: int) -> Words:
@@ -76,14 +76,18 @@ def delay_line(pipe: Pipeline, name: str, newest: Words, taps: int, valid: Any) 
 
 
 def emphasised(pipe: Pipeline, name: str, newest: Words, earlier: Words) -> Words:
-    """Each channel less ⅞ of its last value. `earlier` holds those, or a line that starts so."""
+    """`earlier` holds each channel's last value, or a line that begins with it."""
     taps = earlier.count // newest.count
 
-    @pipe.stage(name, newest.format + newest.format, newest.count, newest)
+    @pipe.stage(name, newest.format, newest.count, newest)
     def differences(channel: Any, newest: Words) -> Any:
-        """[background] v[n] - 7/8*v[n-1], which makes speech nearly white."""
+        """[background] Half of v[n] - 7/8*v[n-1], which makes speech nearly white."""
         last = earlier[channel * taps]
-        return newest[channel] - last + halved(last, EMPHASIS_SHIFT)
+        whole = variable(newest.format + newest.format)
+        note("The eighth is rounded down and the half up, as an offset would be learned.")
+        whole[:] = lone_difference(newest[channel], last)
+        whole[:] = whole + halved(last, EMPHASIS_SHIFT) + 1
+        return whole >> 1
 
     return differences
 

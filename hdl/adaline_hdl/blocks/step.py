@@ -21,11 +21,6 @@ class Power(NamedTuple):
     valid: Words
     lacks_bias: bool
 
-    @property
-    def missing(self) -> int:
-        """The word that the bias's input would add."""
-        return 1 << self.value.format.fraction if self.lacks_bias else 0
-
 
 def step_times_format(design: Design, value: Q, boosts: int = 0) -> Q:
     """The exact format of μ·value, for every shrink of the step and up to `boosts` doublings."""
@@ -110,9 +105,10 @@ def boost_of(
     match kind := design.learning_rule.step:
         case "constant":
             return None
-        case "normalised" | "guarded":
-            power = measure()
-            return normaliser(pipe, design, power, peaks_for_epsilon(pipe, design, power, targets))
+        case "normalised":
+            return _normaliser(pipe, design, targets, *measure())
+        case "guarded":
+            raise AssertionError("each of its paths has a boost of its own: see `two_path`")
     assert_never(kind)
 
 
@@ -150,16 +146,17 @@ def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words, of:
     return Power(power, valid, design.bias)
 
 
-def normaliser(
-    pipe: Pipeline, design: Design, measured: Power, level: Words | None, of: str = ""
+def _normaliser(
+    pipe: Pipeline, design: Design, targets: Words, power: Words, valid: Words, add_bias: bool
 ) -> Words:
     """How many halvings the normaliser is below the largest that it can be."""
-    power, one = measured.value, measured.missing
     fraction = power.format.fraction
+    one = 1 << fraction if add_bias else 0
     exponents = widths.normaliser_range(design)
     tripled_format = Q(exponents[-1] + 3 - fraction, fraction)
+    level = _levels(pipe, design, power, targets, valid, one) if design.epsilon is None else None
 
-    @pipe.stage(f"{of}divisor", tripled_format, 1, power, level)
+    @pipe.stage("divisor", tripled_format, 1, power, level)
     def divisor(_: Any, power: Words, level: Words | None) -> Any:
         """[norm] The sum of x_i^2, plus epsilon."""
         total = variable(tripled_format)
@@ -171,7 +168,7 @@ def normaliser(
             total[:] = total + halved(peak_sum, rules.EPSILON_SHIFT)
         return total + power[0]
 
-    @pipe.stage(f"{of}boost", Unsigned.below(len(exponents)), 1, divisor)
+    @pipe.stage("boost", Unsigned.below(len(exponents)), 1, divisor)
     def boost(_: Any, divisor: Words) -> Any:
         """[norm] How many halvings the norm is below the largest that it can be."""
         note("Three times the divisor has its top bit one place above the nearest power of two.")
@@ -186,13 +183,9 @@ def normaliser(
     return boost
 
 
-def peaks_for_epsilon(
-    pipe: Pipeline, design: Design, measured: Power, targets: Words
-) -> Words | None:
-    """None if ε is given."""
-    if design.epsilon is not None:
-        return None
-    power, valid, one = measured.value, measured.valid, measured.missing
+def _levels(
+    pipe: Pipeline, design: Design, power: Words, targets: Words, valid: Words, one: int
+) -> Words:
     fraction = power.format.fraction
     level_format = Q(widths.largest_level(design).bit_length() + 1 - fraction, fraction)
     square_format = targets.format * targets.format

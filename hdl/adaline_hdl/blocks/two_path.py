@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from adaline.design import Design
+from adaline.spec import widths
 from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND, LONGEST_BRAKE
 from adaline_hdl.blocks import step
-from adaline_hdl.blocks.arithmetic import fitted, halved
+from adaline_hdl.blocks.arithmetic import fitted
 from adaline_hdl.blocks.axis import Sample
-from adaline_hdl.blocks.guard import HOLD, Evidence, rule_on
+from adaline_hdl.blocks.guard import HOLD, OCTAVES, Evidence, rule_on
 from adaline_hdl.blocks.regressor import emphasised
 from adaline_hdl.blocks.result import Result
 from adaline_hdl.blocks.weighted_sum import fit_all, round_all
-from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, all_of, variable
+from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, all_of, note, variable
 
 
 class Lessons(NamedTuple):
@@ -32,7 +33,7 @@ def lessons(
     sample: Sample,
     result: Result,
     sums: Sequence[Words],
-    powers: Sequence[step.Power],
+    powers: Sequence[Words],
     done: Any,
 ) -> Lessons:
     """`sums` are the candidate's and the background's, and `powers` those of x and of its emphasis.
@@ -41,11 +42,7 @@ def lessons(
     """
     assert sample.learns and sample.bright_target
     learns, sets = sample.learns[0], design.weight_sets
-    peaks = step.peaks_for_epsilon(pipe, design, powers[0], sample.targets)
     pipe = Pipeline(pipe.circuit, pipe.enable, stay=True)
-    boost = step.normaliser(pipe, design, powers[0], peaks)
-    bright_boost = step.normaliser(pipe, design, powers[1], peaks, "bright_")
-
     last_error = Pipeline(pipe.circuit, done).copy(
         "last_error", result.errors, "[background] The error of the sample before."
     )
@@ -56,32 +53,37 @@ def lessons(
         emphasised(pipe, "bright_error", result.errors, last_error),
         _error(pipe, design, "background", sums[1], sample.bright_target),
         _error(pipe, design, "candidate", sums[0], sample.targets),
-        boost,
+        *powers,
     )
-    brake, block_ends, adopts, settled = rule_on(pipe, design, evidence, all_of(done, learns))
+    ruling = rule_on(pipe, design, evidence, all_of(done, learns))
+    norm, bright_norm, brake, block_ends, adopts, settled = ruling
+    largest_norm = widths.normaliser_range(design)[-1]
     boost_format = Unsigned.below(step.most_boosts(design) + 1)
 
-    @pipe.stage(
+    @Pipeline(pipe.circuit, stay=True).stage(
         "teaching_error", design.fixed.output, sets, result.errors, evidence.background_error
     )
     def errors(which: Any, own: Words, background: Words) -> Any:
-        """[w_i] The foreground (0) learns from its error, and the background from 3/4 of its own."""
+        """[w_i] Each path learns from its own error."""
         if which == FOREGROUND:
             return own[0]
         else:
-            return background[0] - halved(background[0], 2)
+            return background[0]
 
-    @pipe.stage("teaching_boost", boost_format, sets, boost, bright_boost, brake)
+    @pipe.stage("teaching_boost", boost_format, sets, norm, bright_norm, brake)
     def boosts(which: Any, own: Words, bright: Words, brake: Words) -> Any:
         """[w_i] The foreground's step is braked, and the background's is doubled."""
-        doublings = variable(boost_format, "above_the_least")
+        doublings = variable(OCTAVES, "above_the_least")
         if which == FOREGROUND and brake[0] != HOLD:
-            doublings[:] = own[0]
-            doublings[:] = doublings + LONGEST_BRAKE - brake[0]
+            doublings[:] = brake[0]
+            doublings[:] = (largest_norm + LONGEST_BRAKE) - own[0] - doublings
         elif which == BACKGROUND:
-            doublings[:] = bright[0]
-            doublings[:] = doublings + LONGEST_BRAKE + 1
-        return doublings
+            doublings[:] = (largest_norm + LONGEST_BRAKE + 1) - bright[0]
+        if doublings < 0 or doublings > step.most_boosts(design):
+            note("Only while the stages before this one settle.")
+            return 0
+        else:
+            return doublings
 
     @pipe.stage("held", FLAG, 1, brake)
     def held(_: Any, brake: Words) -> Any:

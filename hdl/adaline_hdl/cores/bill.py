@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from adaline.design import Design
 from adaline.formats import SIGN, Q, split_step
 from adaline.spec import widths
+from adaline.spec.mains import tuning_of
 from adaline_hdl.blocks.arithmetic import is_sign, rounded_format
-from adaline_hdl.blocks.update import gain_format
+from adaline_hdl.blocks.update import gain_format, least_gain_format
 from adaline_hdl.fpga.devices import Device
 from adaline_hdl.netlist.circuit import BLOCK_RAM_DEPTH
 from adaline_hdl.ports import output_fields
+from adaline_hdl.register_map import RegisterMap
 
 
 @dataclass
@@ -50,10 +52,10 @@ def _pieces(bits: int, port: int) -> int:
 
 def side_by_side(bill: Bill, design: Design, registered: bool) -> None:
     """A datapath with a multiplier for each weight, and the weights and inputs in registers."""
-    q, units = design.fixed, design.layers[0][0]
+    q, units = design.fixed, design.layers[0][0] * design.weight_sets
     weights, squarers = units * design.fan_in, design.inputs * min(design.taps or 1, 2)
     datapath(bill, design, weights, units * design.signal_inputs, squarers, registered, queue=3)
-    bill.flip_flops += design.signal_inputs * q.input.bits
+    bill.flip_flops += design.signal_inputs * q.input.bits * (1 + design.guarded)
     if design.learns_on_chip:
         copied = registered or design.batched
         bill.flip_flops += weights * (q.weight.bits + q.coefficient.bits * copied)
@@ -89,20 +91,48 @@ def datapath(
     if design.bulk_delay:
         bill.store(design.inputs, design.bulk_delay, q.input.bits)
         bill.luts += design.inputs * q.input.bits + 2 * design.bulk_delay.bit_length()
+    if design.hum:
+        _oscillator(bill, design)
     if design.learns_on_chip:
-        _step(bill, design, squarers)
+        (_guard if design.guarded else _step)(bill, design, squarers)
+        if design.guarded and not design.architecture.has_lanes:  # the candidate doesn't learn
+            terms = products = 2 * design.fan_in
         _update(bill, design, terms, products, registered)
     if design.registers:
         bill.multiply(1, Q(16, 0), Q(16, 0))
         bill.luts += 350
         bill.flip_flops += 250
+        gauges = len(RegisterMap(design).gauges)
+        bill.luts += gauges * 5 * q.output.bits
+        bill.flip_flops += gauges * (q.output.bits + 10)
+
+
+def _oscillator(bill: Bill, design: Design) -> None:
+    q, tuning = design.fixed, tuning_of(design)
+    bill.store(design.inputs, 256, q.input.bits)
+    bill.luts += design.harmonics * (tuning.phase_bits + 16 + 4 * q.input.bits)
+    if tuning.reach:
+        total = q.input.bits + q.output.bits + tuning.block_bits
+        bill.multiply(2, q.input, q.output)
+        bill.luts += 18 * total
+        bill.flip_flops += 7 * total
+
+
+def _guard(bill: Bill, design: Design, squarers: int) -> None:
+    q = design.fixed
+    bill.multiply(squarers * (1 if design.architecture.has_lanes else 2), q.input, q.input)
+    bill.multiply(2 * (split_step(design.step)[0] > 1), q.output, Q(9, 0))
+    bill.luts += 52 * (q.output.bits + design.guard_block.bit_length()) + 20 * q.input.bits + 300
+    bill.flip_flops += 55 * q.output.bits + 10 * q.input.bits
 
 
 def _step(bill: Bill, design: Design, squarers: int) -> None:
     q, normalises = design.fixed, design.learning_rule.has_epsilon
     if split_step(design.step)[0] > 1:
         bill.multiply(design.nets, widths.teaching_format(design), Q(9, 0))
-    bill.luts += design.nets * gain_format(design).bits * (5 if normalises else design.shrink_bits)
+    if not (normalises and design.architecture.has_lanes):
+        shifts = 5 if normalises else design.shrink_bits
+        bill.luts += design.nets * gain_format(design).bits * shifts
     if normalises:
         bill.multiply(squarers, q.input, q.input)
         bill.multiply(design.outputs * (design.epsilon is None), q.output, q.output)
@@ -113,7 +143,11 @@ def _step(bill: Bill, design: Design, squarers: int) -> None:
 def _update(bill: Bill, design: Design, terms: int, products: int, registered: bool) -> None:
     q, gain, direction = design.fixed, gain_format(design), widths.direction_format(design)
     change = rounded_format(gain * direction, q.weight.fraction).bits
-    bill.multiply(products, gain, direction)
+    if design.architecture.has_lanes and design.learning_rule.has_epsilon:
+        bill.multiply(products, least_gain_format(design), direction)
+        bill.luts += products * 4 * (gain * direction).bits  # the shifter after it
+    else:
+        bill.multiply(products, gain, direction)
     rounding = 0
     if q.rounding != "truncate":
         # Within one clock the weight's own adder rounds, and then spans the dropped bits too.

@@ -7,9 +7,9 @@ from adaline.design import Design
 from adaline.spec.guard import BACKGROUND, CANDIDATE
 from adaline_hdl.blocks import madaline, step, two_path, update
 from adaline_hdl.blocks.arithmetic import product
-from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, flow_freely, receive
+from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.result import Result, result_of
 from adaline_hdl.blocks.weighted_sum import times_input, weighted_sum
@@ -74,8 +74,8 @@ def _learn_on_two_paths(
 
     sums = sum_of("candidate", CANDIDATE, x), sum_of("background", BACKGROUND, bright_x)
     powers = (
-        step.input_power(logic, design, x, valid),
-        step.input_power(logic, design, bright_x, valid, "bright_"),
+        step.input_power(logic, design, x, valid).value,
+        step.input_power(logic, design, bright_x, valid, "bright_").value,
     )
     lessons = two_path.lessons(logic, design, sample, result, sums, powers, valid[0])
     gains = update.gains(logic, design, lessons.errors, sample.shrink, lessons.boosts)
@@ -83,7 +83,7 @@ def _learn_on_two_paths(
     def change_of(which: int, i: Any) -> Any:
         return product(gains[which], (bright_x if which == BACKGROUND else x)[i])
 
-    change_format = gains.format * bright_x.format
+    change_format = gains.format * x.format
     bank.learn(valid[0], lessons.adapts, None, change_of, change_format, host, lessons.copies)
     return lessons.held
 

@@ -40,7 +40,7 @@ def preamble(design: Design, timing: Timing) -> list[str]:
         "",
         "Qm.n is two's complement with m integer bits, sign included, and n fraction bits.",
         "Each word is sign-extended to whole bytes. A bipolar word is one bit: 1 is +1, 0 is -1.",
-        *_names("Inputs", design.features),
+        *_names("Weights" if design.hum else "Inputs", design.features),
         *_names("Classes", design.classes),
     ]
 
@@ -61,6 +61,15 @@ def arithmetic(design: Design) -> list[str]:
         lines["w_i"] = f"fit(w_i + round({rule.formula}){leak})"
     if design.learns_on_chip and rule.has_epsilon:
         lines["norm"] = "2^floor(log2(1.5·(Σ x_i^2 + ε)))"
+    if design.guarded:
+        lines |= {
+            "norm": "2^floor(log2(1.5·Σ x_i^2)), and no less than the signals' levels allow",
+            "background": "a second filter, which always learns, from x and d after emphasis",
+            "candidate": f"a copy of it, scored for {design.guard_block} samples; w may adopt it",
+            "guard": "sets the brake from the error's size, and holds w while someone talks",
+        }
+    if design.hum:
+        lines["mains"] = "x is each harmonic's sine and cosine, retuned as the hum in d turns"
     if design.architecture.looks_ahead:
         lines |= {
             "net": "fit(d − r), which stands for fit(round(Σ c_i·x_i)) with no update missing",
@@ -70,7 +79,8 @@ def arithmetic(design: Design) -> list[str]:
             "r": "round(a − Σ g_k·e[n−k])",
             "e": "fit(r)",
         }
-    return [f"{name:8} = {formula}" for name, formula in lines.items()]
+    width = max(map(len, lines))
+    return [f"{name:{width}} = {formula}" for name, formula in lines.items()]
 
 
 def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
@@ -78,6 +88,9 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
     q = design.fixed
     shape = counted(design.inputs, "channel" if design.taps else "input")
     shape += f" of {counted(design.taps, 'tap')}" if design.taps else ""
+    if design.hum:
+        shape = f"{counted(design.harmonics, 'harmonic')} of {design.hum:g} Hz hum"
+        shape += f" at {design.sample_rate:g} samples a second"
     shape += f" behind a delay of {counted(design.bulk_delay, 'sample')}" * bool(design.bulk_delay)
     shape += " and a bias" if design.bias else ""
     if design.learning_rule.votes:
@@ -120,6 +133,7 @@ def _field_rows(bus: str, fields: Sequence[Field]) -> list[tuple[object, ...]]:
             field.format,
         )
         for field in fields
+        if field.count
     ]
 
 

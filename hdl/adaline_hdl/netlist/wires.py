@@ -85,6 +85,7 @@ class Wire:
     __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
     __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
     __floordiv__ = _operator("//")  # of loop counters only
+    __xor__, __or__ = _operator("^"), _operator("|")  # of operands of one width
     __lshift__, __rshift__ = _operator("<<"), _operator(">>")
     __lt__, __le__, __gt__, __ge__ = (_operator(symbol) for symbol in ("<", "<=", ">", ">="))
     __eq__, __ne__ = _operator("=="), _operator("!=")

@@ -56,6 +56,7 @@ class Course(Protocol):
     block: int  # samples that are served at a time
     scored: int  # samples that a settled score rests on
     wanted: Recording | None = None  # a filter's results are written as this is
+    may_be_a_call: bool = False  # audio with a desired signal, in which someone may talk
 
     def __len__(self) -> int:
         """Samples in an epoch."""
@@ -123,9 +124,12 @@ class Course(Protocol):
     ) -> tuple[Reals, Reals]:
         """The outputs and errors of the `scored` samples, for a run that gave its sink these."""
 
-    def remarks(self, design: Design, score: Score) -> tuple[str, ...]:
-        """What a user should know when the learner is the wrong one for the task."""
-        return ()
+    def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
+        """What a user should know: that the learner suits the task badly, or what it cancelled."""
+
+    def harm_to_a_talker(self, design: Design) -> float:
+        """Decibels by which its error passes the two-path rule's in double talk; 0 with none."""
+        return 0.0
 
     def review(self, trained: Design, score: Score, history: History, given: Options) -> Review: ...
 

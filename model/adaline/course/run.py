@@ -13,6 +13,7 @@ from adaline.course.scoring import Progress
 from adaline.design import Design, learning_form
 from adaline.learner import LayeredLearner, Learner
 from adaline.options import random_weights
+from adaline.spec import mains
 from adaline.spec.rules import RESTART_EPOCHS
 from adaline.stream import Stream
 
@@ -32,6 +33,9 @@ class History(NamedTuple):
     mse: Reals
     accuracy: Reals | None
     weights: Reals  # (points, units, fan-in) of the first layer, in the learner's units
+    power: Reals | None = None  # a signal's, about its mean, to set beside the error
+    held: Reals | None = None  # the share of each stretch for which a guard held the weights
+    mains: Reals | None = None  # the oscillator's frequency, in Hz
 
 
 class Run:
@@ -44,7 +48,8 @@ class Run:
         kind = LayeredLearner if design.learning_rule.is_layered else Learner
         self.learner = kind(design, tally)
         self.seen, self.total = 0, max(design.recipe.epochs, 1) * len(course)
-        self.points: list[tuple[int, float, float | None, Reals]] = []
+        self.points: list[tuple[Any, ...]] = []  # each with the fields of `History`
+        self._marked = self._held = 0
         self.peaks, self.clipped = Peaks(), 0
         self.lsb = design.precision.output.lsb if design.precision else 1.0
         self.runaway = math.inf
@@ -69,13 +74,24 @@ class Run:
             self.progress(self.seen, self.total)
         return nets, errors
 
-    def mark(self, mse: float, accuracy: float | None = None) -> None:
+    def mark(self, mse: float, accuracy: float | None = None, power: float | None = None) -> None:
         """Add a point to the history."""
         layers = self.learner.layer_weights()
         largest = max(map(peak, layers))
         self.watch(largest + mse)
         self.peaks = self.peaks._replace(weight=max(self.peaks.weight, largest))
-        self.points.append((self.seen, mse, accuracy, layers[0]))
+        oscillator, held = self.learner.oscillator, None
+        if self.design.guarded:
+            held = (self.learner.held_samples - self._held) / (self.seen - self._marked)
+            self._marked, self._held = self.seen, self.learner.held_samples
+        hertz = oscillator and mains.frequency(self.design, oscillator.correction)
+        self.points.append((self.seen, mse, accuracy, layers[0], power, held, hertz))
+
+    def history(self, points: int) -> History:
+        """Of the first so many points."""
+        columns = zip(*self.points[:points], strict=True)
+        arrays: list[Any] = [None if column[0] is None else np.array(column) for column in columns]
+        return History(*arrays)
 
     def watch(self, error: float, idle: float = math.inf, before: float = math.nan) -> None:
         """With nothing to compare it with, an error need only be finite."""

@@ -51,7 +51,7 @@ def user_weights(design: Design) -> tuple[Reals, Reals]:
 
 def as_stream(design: Design, inputs: Reals, targets: Reals, control: NDArray[np.uint8]) -> Stream:
     """The learner's real values, in the design's arithmetic."""
-    q = design.precision
+    q, inputs = design.precision, inputs[:, : design.port_inputs]
     if q is None:
         return Stream(inputs, targets, control)
     return Stream(quantise(q.input, inputs)[0], quantise(q.output, targets)[0], control)

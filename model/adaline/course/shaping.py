@@ -20,6 +20,7 @@ def shaped(
     )
     reason = "it stays stable through pauses and bursts"
     reason = reason if design.learning_rule.has_epsilon else "the delta rule"
+    reason = "it has a guard" if design.learning_rule.is_guarded else reason
     choices.choose("rule", design.rule, "it suits these units" if design.units else reason)
     return design
 

@@ -86,7 +86,19 @@ EXAMPLES = {
             options=_BY_HAND | {"bias": False},
         ),
         Example("echo", "Line echo of noise in bursts", synthetic.echo, options={"taps": 32}),
+        Example(
+            "double-talk",
+            "Line echo, and a second talker from 2 to 4 s",
+            synthetic.double_talk,
+            options={"taps": 32},
+        ),
         Example("hum", "Pulses under 50 Hz hum", synthetic.hum, options={"taps": 1}),
+        Example(
+            "mains",
+            "Pulses under hum at 50.1 Hz, with no reference",
+            synthetic.mains,
+            options={"hum": 50},
+        ),
         Example(
             "equalizer",
             "±1 symbols through a raised-cosine channel",

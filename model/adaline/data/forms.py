@@ -157,6 +157,7 @@ class AudioForm(Form):
 
 
 CSV, NPY = Form(".csv"), ArrayForm()
+WAV = AudioForm(".wav", container="WAV", subtype="PCM_16")
 
 
 def word_form(suffix: str, words: Words, spelling: Spelling) -> WordForm:

@@ -133,8 +133,23 @@ class Signals:
     @property
     def about(self) -> str:
         rate = f" at {self.rate:g} Hz" if self.rate else ""
-        source = listed(self.features, 4) if self.desired else "its own past"
-        return f"{counted(len(self), 'sample')}{rate}; {self.target!r} from {source}"
+        source = "from " + (listed(self.features, 4) if self.desired else "its own past")
+        source = "alone" if self.desired is self.reference else source
+        return f"{counted(len(self), 'sample')}{rate}; {self.target!r} {source}"
+
+    def alone(self) -> "Signals":
+        """The desired signal with no other, as a core that makes its own reference takes it."""
+        return replace(self, reference=self.wanted, desired=self.wanted)
+
+    def at_rate(self, rate: float | None) -> "Signals":
+        """With this rate, unless the recordings have one of their own."""
+        if self.rate or not rate:
+            return self
+        desired = self.desired and replace(self.desired, rate=rate)
+        reference = desired if desired and self.desired is self.reference else None
+        return replace(
+            self, reference=reference or replace(self.reference, rate=rate), desired=desired
+        )
 
     def read(self, start: int = 0, stop: int | None = None) -> tuple[Samples, Samples]:
         """The references (samples, channels) and the desired signal (samples,). Don't edit them."""

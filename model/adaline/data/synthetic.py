@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.data.forms import CSV, AudioForm
+from adaline.data.forms import CSV, WAV
 from adaline.data.signals import Recording, Signals
 from adaline.data.table import Table
 
-_WAV = AudioForm(".wav", container="WAV", subtype="PCM_16")
+_CALL_RATE, _LEAD_RATE = 8_000, 1_000
 
 
 def logic(bits: int, is_true: Callable[[int], bool]) -> Table:
@@ -48,16 +48,50 @@ def moons(rows: int = 400, noise: float = 0.1, seed: int = 0) -> Table:
 
 def echo(samples: int = 16_000, seed: int = 0) -> Signals:
     """Coloured noise in bursts, through a ringing 24-tap path, with noise 40 dB under the echo."""
-    rate = 8_000
     random = np.random.default_rng(seed)
-    loudness = np.maximum(np.sin(2 * np.pi * 3 * np.arange(samples) / rate) + 0.7, 0.02)
+    loudness = np.maximum(np.sin(2 * np.pi * 3 * np.arange(samples) / _CALL_RATE) + 0.7, 0.02)
     far = _filtered(random.normal(size=samples), 0.6 ** np.arange(16)) * loudness
     far *= 0.7 / np.abs(far).max()
+    heard = _filtered(far, _echo_path())
+    return _call(far, heard + random.normal(0, 0.01 * heard.std(), samples))
+
+
+def double_talk(seconds: int = 6, seed: int = 0) -> Signals:
+    """A call between two buzzing voices. The near one joins in for the middle third."""
+    random, samples = np.random.default_rng(seed), seconds * _CALL_RATE
+    far = 0.7 * voice(samples, 110, random)
+    heard = _filtered(far, _echo_path())
+    near = voice(samples, 210, random) * (np.arange(samples) * 3 // samples == 1)
+    near *= heard.std() / near.std() / 3**0.5
+    return _call(far, heard + near + random.normal(0, 0.01 * heard.std(), samples))
+
+
+def voice(samples: int, pitch: float, random: np.random.Generator) -> NDArray[np.float64]:
+    """Syllables of pulses or hiss, each through two resonances of its own. It peaks at 1."""
+    syllables, ring = list[NDArray[np.float64]](), np.arange(80)
+    while sum(map(len, syllables)) < samples:
+        length = int(random.uniform(0.1, 0.3) * _CALL_RATE)
+        first, last = pitch * random.uniform(0.8, 1.25, 2)
+        cycles = np.cumsum(np.linspace(first, last, length)) / _CALL_RATE
+        source = np.diff(cycles // 1, prepend=0) + random.normal(0, 0.02, length)
+        if random.random() < 0.2:
+            source = random.normal(0, 0.04, length)
+        formants = random.uniform((300, 900), (900, 3000))[:, None] / _CALL_RATE
+        tract = (1, 0.5) @ (0.94**ring * np.cos(2 * np.pi * formants * ring))
+        pause = np.zeros(int(random.exponential(0.04) * _CALL_RATE))
+        syllables += [_filtered(source, tract) * np.hanning(length) ** 0.5, pause]
+    speech = np.concatenate(syllables)[:samples]
+    return speech / np.abs(speech).max()
+
+
+def _echo_path() -> NDArray[np.float64]:
     ring = np.arange(20)
-    heard = _filtered(far, np.concatenate([np.zeros(4), 0.4 * 0.8**ring * np.cos(1.1 * ring)]))
-    heard += random.normal(0, 0.01 * heard.std(), samples)
+    return np.concatenate([np.zeros(4), 0.4 * 0.8**ring * np.cos(1.1 * ring)])
+
+
+def _call(far: NDArray[np.float64], heard: NDArray[np.float64]) -> Signals:
     reference, desired = (
-        Recording.from_array(values, name, rate, _WAV)
+        Recording.from_array(values, name, _CALL_RATE, WAV)
         for name, values in (("far end", far), ("microphone", heard))
     )
     return Signals(reference, desired)
@@ -65,16 +99,25 @@ def echo(samples: int = 16_000, seed: int = 0) -> Signals:
 
 def hum(samples: int = 10_000, seed: int = 0) -> Signals:
     """A pulse train under 50 Hz hum, with the mains' sine and cosine as references."""
-    rate = 1_000
-    time = np.arange(samples) / rate
-    phase = 2 * np.pi * 50 * time
-    pulses = 0.3 * np.exp(-(((time % 0.8 - 0.4) / 0.015) ** 2))
-    lead = pulses + 0.4 * np.sin(phase + 1) + np.random.default_rng(seed).normal(0, 0.002, samples)
-    mains = Recording.from_array(np.column_stack([np.sin(phase), np.cos(phase)]), "", rate, CSV)
+    phase = 2 * np.pi * 50 * (np.arange(samples) / _LEAD_RATE)
+    waves = np.column_stack([np.sin(phase), np.cos(phase)])
+    mains = Recording.from_array(waves, "", _LEAD_RATE, CSV)
     return Signals(
-        replace(mains, channels=("sine", "cosine")),
-        Recording.from_array(lead, "lead", rate, CSV),
+        replace(mains, channels=("sine", "cosine")), _lead(0.4 * np.sin(phase + 1), seed)
     )
+
+
+def mains(samples: int = 10_000, seed: int = 0) -> Signals:
+    """The same pulses alone, under hum at 50.1 Hz and its third harmonic."""
+    phase = 2 * np.pi * 50.1 * np.arange(samples) / _LEAD_RATE
+    return Signals(_lead(0.4 * np.sin(phase + 1) + 0.12 * np.sin(3 * phase), seed))
+
+
+def _lead(hum: NDArray[np.float64], seed: int) -> Recording:
+    time = np.arange(len(hum)) / _LEAD_RATE
+    pulses = 0.3 * np.exp(-(((time % 0.8 - 0.4) / 0.015) ** 2))
+    noise = np.random.default_rng(seed).normal(0, 0.002, len(hum))
+    return Recording.from_array(pulses + hum + noise, "lead", _LEAD_RATE, CSV)
 
 
 def equalizer(width: float = 3.1, samples: int = 20_000, seed: int = 0) -> Signals:

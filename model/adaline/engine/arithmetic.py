@@ -124,12 +124,18 @@ def fit(value: Number, limits: Limits) -> Number:
     return min(max(value, limits.low), limits.high)
 
 
-@in_float(lambda value, places: value / (1 << places))
+@inline
+def half_to_the(places: int) -> float:
+    """2**−places, made from its bits, as a division takes several times as long."""
+    return np.int64(1023 - places << 52).view(np.float64)
+
+
+@in_float(lambda value, places: value * half_to_the(places))
 def halved(value: Number, places: int) -> Number:
     return value >> places
 
 
-@in_float(lambda value, places: value * (1 << places) if places >= 0 else value / (1 << -places))
+@in_float(lambda value, places: value * half_to_the(-places))
 def doubled(value: Number, places: int) -> Number:
     """Times 2**places. With a negative count, words are rounded down."""
     return value << places if places >= 0 else value >> -places

@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.engine.arithmetic import Number, Vector, halved, octave
+from adaline.engine.arithmetic import Number, Vector, doubled, halved, octave
 from adaline.engine.compiling import inline
 from adaline.spec import guard, widths
 from adaline.spec.core import CoreSpec
 from adaline.spec.guard import LONGEST_BRAKE, Pace
 
-# In `sums`: four fading sizes, four totals of the block, and the loudest block of late.
-_OWN, _HEARD, _BRIGHT, _BACKGROUND = range(4)
-_OWN_TOTAL, _CANDIDATE_TOTAL, _OUTPUT_TOTAL, _HEARD_TOTAL, _PEAK = range(4, 9)
+# In `sums`: five fading sizes, four totals of the block, and the loudest block of late.
+_OWN, _HEARD, _OUTPUT, _BRIGHT, _BACKGROUND = range(5)
+_OWN_TOTAL, _CANDIDATE_TOTAL, _OUTPUT_TOTAL, _HEARD_TOTAL, _LOUDEST = range(5, 10)
 # In `counts`.
-_CAUTION, _SAMPLES, _WINS, _OVERSHOOTS, _HELD, _WAS_HELD = range(6)
+_INPUT_PEAK, _CAUTION, _SAMPLES, _WINS, _OVERSHOOTS, _HELD, _WAS_HELD = range(7)
 
 
 class Guard(NamedTuple):
@@ -27,8 +27,12 @@ class Guard(NamedTuple):
 
     @staticmethod
     def of(design: CoreSpec, dtype: type) -> "Guard":
-        state = np.zeros(_PEAK + 1, dtype), np.zeros(_WAS_HELD + 1, np.int64)
-        return Guard(guard.pace_of(design), design.guard_block, widths.level_shift(design), *state)
+        sums: Vector = np.zeros(_LOUDEST + 1, dtype)
+        counts = np.zeros(_WAS_HELD + 1, np.int64)
+        counts[_INPUT_PEAK] = -1 << 62
+        return Guard(
+            guard.pace_of(design), design.guard_block, widths.level_shift(design), sums, counts
+        )
 
 
 def held_samples(g: Guard) -> int:
@@ -36,18 +40,45 @@ def held_samples(g: Guard) -> int:
 
 
 @inline
-def brake_for(
-    error: Number, target: Number, bright: Number, background: Number, norm: int, g: Guard
-) -> int:
-    """Halvings of the foreground's step. Past `LONGEST_BRAKE` it is held.
+def listen(
+    error: Number, target: Number, net: Number, bright: Number, background: Number, g: Guard
+) -> None:
+    """`bright` is the foreground's error after emphasis, to set beside the `background`'s."""
+    _fade_in(g, _OWN, error)
+    _fade_in(g, _HEARD, target)
+    _fade_in(g, _OUTPUT, net)
+    _fade_in(g, _BRIGHT, bright)
+    _fade_in(g, _BACKGROUND, background)
 
-    `bright` is its error after emphasis, to set beside the `background`'s. `norm` is in octaves.
-    """
-    pace, counts = g.pace, g.counts
-    own, heard = _size(g, _OWN, error), _size(g, _HEARD, target)
-    outdone = 4 * _size(g, _BACKGROUND, background) < 3 * _size(g, _BRIGHT, bright)
-    caution = counts[_CAUTION]
-    excess = 2 * (octave(own) - pace.smoothing) + g.level_shift + (caution >> pace.fraction) - norm
+
+@inline
+def _fade_in(g: Guard, size: int, value: Number) -> None:
+    g.sums[size] += abs(value) - halved(g.sums[size], g.pace.smoothing)
+
+
+@inline
+def _power_of(size: Number, g: Guard) -> int:
+    """In octaves, of inputs that could give an echo of this size."""
+    return 2 * (octave(size) - g.pace.smoothing) + g.level_shift
+
+
+@inline
+def norms(plain: int, bright: int, error: Number, g: Guard) -> tuple[int, int]:
+    """From the octaves of each path's power, those that its step is divided by."""
+    peak = max(bright << g.pace.peak_fraction, g.counts[_INPUT_PEAK] - 1)
+    g.counts[_INPUT_PEAK] = peak
+    below_peak = (peak >> g.pace.peak_fraction) - guard.BELOW_PEAK
+    loudest = max(g.sums[_HEARD], doubled(abs(error), g.pace.smoothing + 1))
+    least = max(below_peak, _power_of(loudest, g) - guard.BELOW_TARGET)
+    return max(plain, least), max(bright, least)
+
+
+@inline
+def brake_for(norm: int, g: Guard) -> int:
+    """Halvings of the foreground's step. Past `LONGEST_BRAKE` it is held."""
+    pace, counts, own, heard = g.pace, g.counts, g.sums[_OWN], g.sums[_HEARD]
+    outdone, caution = 4 * g.sums[_BACKGROUND] < 3 * g.sums[_BRIGHT], counts[_CAUTION]
+    excess = _power_of(own, g) + (caution >> pace.fraction) - norm
     brake = min(max(excess, 0), LONGEST_BRAKE + 1)
 
     caution += (pace.learned >> brake) * (brake <= LONGEST_BRAKE)
@@ -57,17 +88,10 @@ def brake_for(
     counts[_CAUTION] = min(max(caution, 0), pace.most)
 
     counts[_WAS_HELD] |= brake > LONGEST_BRAKE
-    if counts[_OVERSHOOTS] >= guard.CLIPPING and own < heard:
+    if counts[_OVERSHOOTS] >= guard.CLIPPING and 2 * heard < 3 * g.sums[_OUTPUT]:
         return 0
     counts[_HELD] += brake > LONGEST_BRAKE
     return brake
-
-
-@inline
-def _size(g: Guard, which: int, value: Number) -> Number:
-    size = g.sums[which] + abs(value) - halved(g.sums[which], g.pace.smoothing)
-    g.sums[which] = size
-    return size
 
 
 @inline
@@ -88,8 +112,8 @@ def adopts(g: Guard) -> bool:
     own, heard = sums[_OWN_TOTAL], sums[_HEARD_TOTAL]
     won, was_held = 8 * sums[_CANDIDATE_TOTAL] < 7 * own, counts[_WAS_HELD]
     counts[_WINS] = min(counts[_WINS] + 1, guard.WINS_TO_ADOPT) if won else 0
-    sums[_PEAK] = max(heard, sums[_PEAK] - halved(sums[_PEAK], guard.PEAK_DECAY_SHIFT))
-    overshot = 4 * heard > 3 * sums[_PEAK] and 8 * (sums[_OUTPUT_TOTAL] - heard) > 3 * own
+    sums[_LOUDEST] = max(heard, sums[_LOUDEST] - halved(sums[_LOUDEST], guard.LOUDEST_DECAY_SHIFT))
+    overshot = 4 * heard > 3 * sums[_LOUDEST] and 8 * (sums[_OUTPUT_TOTAL] - heard) > 3 * own
     overshoots = counts[_OVERSHOOTS] + (guard.OVERSHOOT if overshot and not won else -1)
     counts[_OVERSHOOTS] = min(max(overshoots, 0), guard.MOST_OVERSHOOTS)
 

@@ -80,6 +80,12 @@ class Oscillator:
         # joblib and Dask may hand arrays over read-only.
         vars(self).update({k: v.copy() if hasattr(v, "copy") else v for k, v in state.items()})
 
+    def copy(self) -> "Oscillator":
+        """One that goes on from here by itself."""
+        twin = Oscillator.__new__(Oscillator)
+        vars(twin).update(vars(self), _state=self._state.copy(), _sums=self._sums.copy())
+        return twin
+
     @property
     def correction(self) -> int:
         """What the phase now gains in a sample, beyond what is nominal."""

@@ -2,10 +2,18 @@
 
 from typing import NamedTuple, assert_never
 
-import numpy as np
 from numba import types
 
-from adaline.engine.arithmetic import Arithmetic, Number, Vector, doubled, halved, in_float, octave
+from adaline.engine.arithmetic import (
+    Arithmetic,
+    Number,
+    Vector,
+    doubled,
+    half_to_the,
+    halved,
+    in_float,
+    octave,
+)
 from adaline.engine.compiling import inline, unless
 from adaline.engine.intrinsics import dot
 from adaline.formats import split_step
@@ -65,18 +73,11 @@ class Step(NamedTuple):
 def rate_for(
     control: int, x: Vector, targets: Vector, level: Vector, step: Step, q: Arithmetic
 ) -> Rate:
-    """For NLMS, step / (power + ε)."""
+    """For NLMS, step / (power + ε). ε follows the inputs' and the target's peaks, in `level`."""
     rate = scheduled(control, step)
     if not step.normalises:
         return rate
-    power = power_of(x, q)
-    return normalised(power + epsilon_for(power, targets, level, step), rate)
-
-
-@inline
-def epsilon_for(power: Number, targets: Vector, level: Vector, step: Step) -> Number:
-    """Unless it is given, ε follows the inputs' and the target's peaks, which `level` keeps."""
-    epsilon = step.epsilon
+    power, epsilon = power_of(x, q), step.epsilon
     if step.follows_level:
         loudest = targets[0] * targets[0]
         for output in range(1, len(targets)):
@@ -86,7 +87,7 @@ def epsilon_for(power: Number, targets: Vector, level: Vector, step: Step) -> Nu
         level[0] = max(strongest, level[0] - halved(level[0], INPUT_DECAY_SHIFT))
         level[1] = max(loudest, level[1] - halved(level[1], TARGET_DECAY_SHIFT))
         epsilon += halved(level[0] + level[1], EPSILON_SHIFT)
-    return epsilon
+    return normalised(power + epsilon, rate)
 
 
 @inline
@@ -103,14 +104,7 @@ def power_of(x: Vector, q: Arithmetic) -> Number:
     return power
 
 
-@inline
-def _half_to_the(places: int) -> float:
-    return np.int64(1023 - places << 52).view(np.float64)  # type: ignore[return-value]
-
-
-@in_float(
-    lambda factor, shift, places: Rate(factor * _half_to_the(places) if places else factor, 0)
-)
+@in_float(lambda factor, shift, places: Rate(factor * half_to_the(places) if places else factor, 0))
 def slowed(factor: Number, shift: int, places: int) -> Rate:
     """A rate, halved so many times."""
     return Rate(factor, shift + places)

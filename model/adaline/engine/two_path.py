@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adaline.engine.adc import Adc
-from adaline.engine.arithmetic import Arithmetic, Number, Vector, fit, halved
+from adaline.engine.arithmetic import Arithmetic, Cut, Number, Vector, halved, share_of
 from adaline.engine.compiling import inline, kernel
 from adaline.engine.criterion import difference
-from adaline.engine.guard import Guard, adopts, brake_for, ends_block, held_samples
+from adaline.engine.guard import Guard, adopts, brake_for, ends_block, held_samples, listen, norms
 from adaline.engine.intrinsics import window
 from adaline.engine.layer import Layer, aligned
 from adaline.engine.loop import Piece
-from adaline.engine.step import Step, epsilon_for, nearest_octave, power_of, scheduled, slowed
+from adaline.engine.step import Step, nearest_octave, power_of, scheduled, slowed
 from adaline.engine.tally import Counts
 from adaline.engine.update import DELTA_RULE, adapt
 from adaline.engine.weighted_sum import weighted_sum
@@ -34,7 +34,8 @@ class Paths(NamedTuple):
 
 @inline
 def _emphasised(now: Number, before: Number) -> Number:
-    return now - before + halved(before, EMPHASIS_SHIFT)
+    # One rounding goes down and the other up, as an offset would be learned.
+    return share_of(now - before + halved(before, EMPHASIS_SHIFT), Cut(1, 1, 0))
 
 
 @inline
@@ -46,7 +47,7 @@ def _slid(power: Number, line: Vector, start: int, width: int, stride: int) -> N
     )
     for i in range(stride):
         power += entering[i] * entering[i] - leaving[i] * leaving[i]
-    return max(power, 0)
+    return power
 
 
 @inline
@@ -61,7 +62,6 @@ def two_paths(
     bright_line: Vector,
     foreground: Vector,
     paths: Paths,
-    level: Vector,
     guard: Guard,
     step: Step,
     q: Arithmetic,
@@ -70,7 +70,8 @@ def two_paths(
     """`bright_line` has room for the line after emphasis. Only the foreground is counted."""
     line, stride, targets, control, nets, errors = piece
     candidate, background, last = paths
-    width, power, bright_power = len(foreground), last[0], last[0]
+    width, floor = len(foreground), step.epsilon
+    power = bright_power = floor
     later = window(line, stride, len(bright_line))
     for i in range(len(bright_line)):
         bright_line[i] = _emphasised(later[i], line[i])
@@ -82,19 +83,20 @@ def two_paths(
             bright_power = _slid(bright_power, bright_line, n * stride, width, stride)
         else:
             power, bright_power = power_of(x, q), power_of(bright_x, q)
-        epsilon = epsilon_for(power, window(targets, n, 1), level, step)
         d, net = targets[n], weighted_sum(foreground, x, q, counts)
         error = difference(d, net, q, counts)
         nets[n], errors[n] = net, error
-        bright_d, bright_error = fit(_emphasised(d, last[0]), q.output), _emphasised(error, last[1])
+        bright_d, bright_error = _emphasised(d, last[0]), _emphasised(error, last[1])
         last[0], last[1] = d, error
         if control[n] & FREEZE:
             continue
 
         behind = difference(bright_d, weighted_sum(background, bright_x, q, None), q, None)
         rival = difference(d, weighted_sum(candidate, x, q, None), q, None)
-        norm, (factor, shift) = nearest_octave(power + epsilon), scheduled(control[n], step)
-        brake = brake_for(error, d, bright_error, behind, norm, guard)
+        listen(error, d, net, bright_error, behind, guard)
+        octaves = nearest_octave(max(power, floor)), nearest_octave(max(bright_power, floor))
+        norm, bright_norm = norms(octaves[0], octaves[1], error, guard)
+        brake, (factor, shift) = brake_for(norm, guard), scheduled(control[n], step)
         block_ends = ends_block(error, rival, net, d, guard)
         if block_ends and adopts(guard):
             _copy(foreground, candidate)
@@ -102,8 +104,8 @@ def two_paths(
             adapt(foreground, x, error, slowed(factor, shift, norm + brake), DELTA_RULE, q, counts)
         if block_ends:
             _copy(candidate, background)
-        doubled = slowed(factor, shift, nearest_octave(bright_power + epsilon) - 1)
-        adapt(background, bright_x, behind - halved(behind, 2), doubled, DELTA_RULE, q, None)
+        doubled = slowed(factor, shift, bright_norm - 1)
+        adapt(background, bright_x, behind, doubled, DELTA_RULE, q, None)
 
 
 class TwoPathLayer(Layer):
@@ -133,5 +135,5 @@ class TwoPathLayer(Layer):
 
     def _loop(self, piece: Piece, adc: Adc | None) -> None:
         bright_line = np.empty(len(piece.line) - piece.stride, self.dtype)
-        state = self.memory.weights[0], self.paths, self.memory.level, self.guard
+        state = self.memory.weights[0], self.paths, self.guard
         two_paths(piece, bright_line, *state, self.learning.step, self.arithmetic, self.counts)

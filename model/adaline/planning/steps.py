@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from adaline import stability
 from adaline.course import Course
-from adaline.design import Design
+from adaline.course.scoring import NEGLIGIBLE, WORSE_DB, decibels
+from adaline.design import Design, two_path_form
 from adaline.formats import power_of_two_under, step_text
-from adaline.options import EPSILON_OPTIONS, Choices, Options, gain_to_expect
+from adaline.options import EPSILON_OPTIONS, Choices, Options, gain_to_expect, own_step
 from adaline.planning.sizing import input_format
 
 # With a larger ε, NLMS learns less from quiet stretches, as LMS does, and is as stable as ever.
@@ -34,6 +35,9 @@ def with_step(design: Design, course: Course, choices: Choices) -> Design:
     options = choices.options
     if design.taps and design.follows_level:
         design = _with_gain(design, course, choices)
+    if step := own_step(design):
+        reason = "hum fades in about half a second" if design.hum else "its guard sets the pace"
+        return replace(design, step=choices.choose("step", step, reason, step_text))
     if design.taps and (trial := course.step_trial(design)):
         return _by_trial(design, course, trial, choices)
     step, reason = design.step, ""
@@ -66,8 +70,18 @@ def _with_gain(design: Design, course: Course, choices: Choices) -> Design:
 
 def _by_trial(design: Design, course: Course, trial: Trial, choices: Choices) -> Design:
     options = choices.options
-    chosen = _best_filter(design, course, trial, options).design
-    if options.rule is None and len(list(_rules(design, course, options))) > 1:
+    best = _best_filter(design, course, trial, options)
+    chosen = best.design
+    if _may_be_guarded(design, course, options):
+        guarded = two_path_form(design)
+        floor = NEGLIGIBLE * course.levels(design).target ** 2
+        behind = decibels(max(trial(guarded), floor), max(best.error, floor))
+        if not behind > WORSE_DB or course.harm_to_a_talker(chosen) > WORSE_DB:
+            choices.choose("rule", guarded.rule, "audio may hold a second talker, now or later")
+            choices.choose("step", guarded.step, "its guard sets the pace", step_text)
+            return guarded
+        choices.choose("rule", chosen.rule, f"in a trial, two-path left {behind:.1f} dB more error")
+    elif options.rule is None and len(list(_rules(design, course, options))) > 1:
         choices.choose("rule", chosen.rule, "it did best in a trial on the data")
     reason = "the best in a trial, of those that no input can make unstable"
     choices.choose("step", chosen.step, reason, step_text)
@@ -75,6 +89,14 @@ def _by_trial(design: Design, course: Course, trial: Trial, choices: Choices) ->
         reason = "it did better to learn less from quiet stretches"
         choices.choose("epsilon_share", chosen.epsilon_share, reason, step_text)
     return chosen
+
+
+def _may_be_guarded(design: Design, course: Course, options: Options) -> bool:
+    """Whether the options leave the rule open, and ask for nothing that two-path lacks."""
+    tuned = options.given("rule", "step", "epsilon", "epsilon_share")
+    extras = design.bias or design.leak or design.batched or design.architecture.tree_radix
+    bipolar = input_format(course, options).bipolar
+    return course.may_be_a_call and not (tuned or extras or bipolar)
 
 
 def _best_filter(design: Design, course: Course, trial: Trial, options: Options) -> Tried:

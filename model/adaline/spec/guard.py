@@ -11,12 +11,15 @@ from adaline.spec.core import CoreSpec
 # The sets of weights, in the order in which each takes a copy of the next.
 FOREGROUND, CANDIDATE, BACKGROUND = range(3)
 
-EMPHASIS_SHIFT = 3  # the background hears v[n] − ⅞·v[n−1]
+GUARDED_STEP = 0.5  # the foreground's largest; the background's is twice that
+EMPHASIS_SHIFT = 3  # the background hears half of v[n] − ⅞·v[n−1]
+# No norm lies further below the peak power of what it hears, or the target's power, than these.
+BELOW_PEAK, BELOW_TARGET = 3, 8
 LONGEST_BRAKE = 8  # halvings of the foreground's step; with more, it is held
 SLACK = 6  # octaves by which the brake may be further off than it needs to be
 MOST_CAUTION = 64  # octaves
 WINS_TO_EASE, WINS_TO_ADOPT = 3, 5  # blocks in a row
-PEAK_DECAY_SHIFT = 8  # the loudest block is remembered for about 2**8 blocks
+LOUDEST_DECAY_SHIFT = 8  # the loudest block is remembered for about 2**8 blocks
 OVERSHOOT = 256  # what one counts for; a block without one takes 1 off
 CLIPPING, MOST_OVERSHOOTS = 4 * OVERSHOOT, 8 * OVERSHOOT
 
@@ -28,6 +31,7 @@ class Pace(NamedTuple):
     """How fast the guard moves. The last five are in units of the caution's last place."""
 
     smoothing: int  # a size averages over 2**smoothing samples
+    peak_fraction: int  # the peak power fades by an octave in 2**peak_fraction samples
     fraction: int  # bits of the caution below an octave
     learned: int  # it rises by this for a sample learned at the full step,
     tightened: int  # and by this while the brake is slack
@@ -42,6 +46,7 @@ def pace_of(design: CoreSpec) -> Pace:
     a_block = 1 << fraction - block  # an octave in a block
     return Pace(
         smoothing=block - 2,
+        peak_fraction=block + 7,
         fraction=fraction,
         learned=1 << fraction - (design.fan_in - 1).bit_length() - 3,
         tightened=a_block // 2,

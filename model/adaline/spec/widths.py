@@ -5,7 +5,7 @@ import math
 from adaline.errors import InputError
 from adaline.formats import SIGN, Q, split_step
 from adaline.spec.core import CoreSpec
-from adaline.spec.guard import LONGEST_BRAKE
+from adaline.spec.guard import BELOW_TARGET, LONGEST_BRAKE
 from adaline.spec.lookahead import largest_intermediate
 from adaline.spec.mains import SHARE_BITS, tuning_of
 from adaline.spec.rules import EPSILON_SHIFT, is_sign
@@ -20,13 +20,7 @@ def teaching_format(design: CoreSpec) -> Q:
 
 def direction_format(design: CoreSpec) -> Q:
     """The format of the update's second factor: an input, or its sign."""
-    return SIGN if is_sign(design.learning_rule.data_factor) else line_format(design)
-
-
-def line_format(design: CoreSpec) -> Q:
-    """The format that holds any x. The two-path rule's background hears a difference of two."""
-    q = design.fixed.input
-    return q + q if design.guarded else q
+    return SIGN if is_sign(design.learning_rule.data_factor) else design.fixed.input
 
 
 def update_shift(design: CoreSpec) -> int:
@@ -71,7 +65,7 @@ def epsilon_word(design: CoreSpec) -> int:
 
 def largest_power(design: CoreSpec) -> int:
     """The most that the sum of the squared input words can be."""
-    return design.fan_in * line_format(design).min_word ** 2
+    return design.fan_in * design.fixed.input.min_word**2
 
 
 def largest_level(design: CoreSpec) -> int:
@@ -86,7 +80,7 @@ def normaliser_range(design: CoreSpec) -> range:
     least = epsilon_word(design)
     most = least + largest_power(design)
     if design.epsilon is None:
-        most += largest_level(design) >> EPSILON_SHIFT
+        most += largest_level(design) >> (BELOW_TARGET - 2 if design.guarded else EPSILON_SHIFT)
     return range((3 * least).bit_length() - 2, (3 * most).bit_length() - 1)
 
 
@@ -97,7 +91,7 @@ def check_widths(design: CoreSpec) -> None:
         raise InputError(f"{q.output} can't hold the perceptron's +1: use Q3.n for the output")
 
     for layer, (_, fan_in) in enumerate(design.layers):
-        source = SIGN if layer else line_format(design)
+        source = SIGN if layer else q.input
         total = fan_in * q.coefficient.min_word * source.min_word
         shift = (q.coefficient * source).fraction - q.output.fraction
         _require(_shifted(total, shift) - q.output.min_word, "the weighted sum", "coefficient bits")

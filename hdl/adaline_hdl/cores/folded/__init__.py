@@ -11,9 +11,9 @@ from typing import Any
 from adaline.design import Design
 from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND
 from adaline_hdl.blocks import madaline, step, two_path, update
-from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, receive, send, taking
+from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.result import result_of
 from adaline_hdl.blocks.weighted_sum import SUM, TERMS, products
@@ -23,6 +23,8 @@ from adaline_hdl.cores.folded.scan import Scan, rows_per_unit
 from adaline_hdl.cores.folded.weights import Pending, scanned_coefficients
 from adaline_hdl.cores.protocol import Timing
 from adaline_hdl.netlist import Circuit, Pipeline, Words, all_of
+
+_ROM_IN_BLOCK_RAM = 256  # rows
 
 
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
@@ -49,8 +51,8 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
 
     fresh = lessons = None
     if design.guarded:
-        total = power()
-        powers = [total._replace(value=total.value.part(k)) for k in (FOREGROUND, BACKGROUND)]
+        total = power().value
+        powers = total.part(FOREGROUND), total.part(BACKGROUND)
         others = sums.part(CANDIDATE), sums.part(BACKGROUND)
         lessons = two_path.lessons(pipe, design, sample, result, others, powers, push)
         fresh = _update(pipe, design, sample, lessons.errors, lessons.boosts, lessons.adapts)
@@ -102,16 +104,19 @@ def _update(
 
 
 def cost(bill: Bill, design: Design) -> None:
-    q, lanes, units = design.fixed, design.lanes, design.layers[0][0]
+    q, lanes, units = design.fixed, design.lanes, design.layers[0][0] * design.weight_sets
     datapath(bill, design, lanes, lanes, lanes, registered=True, queue=1)
     rows = rows_per_unit(design)
     total = (q.coefficient * q.input).sum_of(design.fan_in).bits
     bill.luts += 40 + (design.inputs + lanes) * q.input.bits + (units - 1) * (total + q.output.bits)
     bill.flip_flops += 50 + (design.inputs + 5 * lanes) * q.input.bits
-    bill.store(lanes, rows, q.input.bits)
+    bill.store(lanes * (1 + design.guarded), rows, q.input.bits)
     if design.weights:  # the table that reset loads
         bits = q.weight.bits if design.learns_on_chip else q.coefficient.bits
-        bill.luts += units * design.fan_in * bits / 8
+        if rows >= _ROM_IN_BLOCK_RAM:
+            bill.store(lanes, design.layers[0][0] * rows, bits)
+        else:
+            bill.luts += design.layers[0][0] * design.fan_in * bits / 8
     if design.learns_on_chip:
         bill.flip_flops += 2 * lanes * q.weight.bits
         bill.store(lanes, units * rows, q.weight.bits)

@@ -43,7 +43,7 @@ def _line(
     scan: Scan, name: str, sample: Words, sampling: Any, filled: Any
 ) -> tuple[Words | None, Words]:
     pipe, design, lanes = scan.pipe, scan.design, scan.design.lanes
-    q, taps, count = sample.format, design.taps, design.signal_inputs
+    q, taps, count = design.fixed.input, design.taps, design.signal_inputs
     # The bias's 1 travels with the other inputs, so it must fit.
     lane_format = Q(2, q.fraction) if design.bias and q.integer < 2 else q
     remembers = design.learns_on_chip or taps > 1

@@ -108,6 +108,10 @@ class Scan:
             if circuit.ports.rst or self.start:
                 for i in range(count):
                     sums[i].next = 0
+            elif self.design.guarded:
+                for i in range(count):  # an adder for each of so few is smaller than the choice
+                    if active[0] and unit[0] == i:
+                        sums[i].next = sums[i] + row_sum[0]
             elif active[0] and (per_unit or not unit or unit[0] == 0):
                 total = variable(sum_format)
                 total[:] = sums[unit[0] if unit else 0] + row_sum[0]

@@ -139,7 +139,7 @@ def _changes(scan: Scan, old_inputs: Words, pending: Pending) -> Words:
     gain = pending.gains.at_stage(None)
     if scan.unit:
 
-        @pipe.stage("unit_gain", gain.format, 1, scan.unit)
+        @pipe.stage("unit_gain", gain.format, 1, pipe.delay(scan.unit, (old_inputs.stage or 1) - 1))
         def gain(_: Any, unit: Words) -> Any:
             """[w_i] The gain of the unit that is being scanned."""
             return pending.gains[unit[0]]

@@ -24,7 +24,9 @@ from adaline.course.scaling import (
     user_outputs,
 )
 from adaline.course.scoring import Progress, Score, Sink
+from adaline.course.signals.account import account
 from adaline.course.signals.fitting import Excerpt
+from adaline.course.signals.hum import hum_faults, with_waves
 from adaline.course.signals.meter import SignalMeter
 from adaline.course.signals.ports import port_peaks, port_places
 from adaline.course.signals.rehearsal import Rehearsal
@@ -65,6 +67,8 @@ class SignalCourse(Course):
     )
 
     def __init__(self, design: Design, signals: Signals, bipolar: bool) -> None:
+        if design.hum:
+            signals = with_waves(design, signals)
         if signals.channels != design.inputs or design.outputs != 1:
             raise InputError(
                 f"the design takes {design.inputs} channels to {design.outputs} outputs, "
@@ -75,6 +79,8 @@ class SignalCourse(Course):
             raise InputError(f"the signal ends after {len(signals):,} samples: use a shorter delay")
         self.block, self.scored = max(BLOCK // signals.channels, 1), len(signals) // 4
         self.wanted = signals.wanted
+        sides = signals.reference, signals.desired
+        self.may_be_a_call = not design.hum and all(side and side.is_audio for side in sides)
         self.terms = Terms(
             "samples",
             "no filter" if signals.desired else "last value",
@@ -116,9 +122,9 @@ class SignalCourse(Course):
         design, epochs = run.design, max(run.design.recipe.epochs, 1)
         stretch = max(-(-len(self) // max(points // epochs, 1)), min(16, len(self)))
         silence = float(self.survey.mean_squares[-1]) * squared_unit(design)
-        before = math.inf
+        before, mean = math.inf, float(user_outputs(design, self.survey.means[-1:])[0])
         for epoch in range(epochs):
-            meter = SignalMeter(self.survey.final)
+            meter = SignalMeter(self.survey.final, mean)
             last_sink = sink if epoch == epochs - 1 else None
             for block in self.blocks():
                 stream = self.stream(design, block, epoch)
@@ -128,7 +134,8 @@ class SignalCourse(Course):
                     results = run.feed(stream[part])
                     _deliver(design, block.desired[part], *results, meter, last_sink)
                     if meter.seen % stretch == 0 or meter.seen == len(self):
-                        run.mark(meter.stretch_mse())
+                        error, power = meter.stretch()
+                        run.mark(error, power=power)
             score = meter.score()
             run.watch(score.mse, silence, before)
             before = score.mse
@@ -142,7 +149,9 @@ class SignalCourse(Course):
     ) -> Score:
         learner, meter = Learner(design), SignalMeter(self.survey.final)
         for block in self.blocks():
-            stream = as_stream(design, block.inputs, block.targets, held(len(block.inputs)))
+            stream = self.stream(design, block, 0)
+            if not design.hum:  # whose weights are of use only while they follow its phase
+                stream.control[:] = held(len(stream))
             _deliver(design, block.desired, *learner.nets_and_errors(stream), meter, sink)
             if progress:
                 progress(meter.seen, len(self))
@@ -245,7 +254,16 @@ class SignalCourse(Course):
         return None if design.update == "batch" else self._rehearsal.cost
 
     def review(self, trained: Design, score: Score, history: History, given: Options) -> Review:
-        return self._rehearsal.review(trained, history, given)
+        review = self._rehearsal.review(trained, history, given, self.may_be_a_call)
+        if trained.hum:
+            return review._replace(findings=hum_faults(trained, self.task.wanted))
+        return review
+
+    def harm_to_a_talker(self, design: Design) -> float:
+        return self._rehearsal.harm_to_a_talker(design)
+
+    def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
+        return account(design, history, self.terms)
 
     @cached_property
     def _rehearsal(self) -> Rehearsal:

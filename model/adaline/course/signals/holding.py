@@ -12,7 +12,7 @@ import numpy as np
 from adaline.course.control import held
 from adaline.course.scaling import Reals
 from adaline.course.signals.fitting import Excerpt, steady_fit
-from adaline.design import Design, learning_form
+from adaline.design import Design, given_its_inputs, learning_form
 from adaline.learner import Learner, energy
 from adaline.stream import Stream
 
@@ -40,7 +40,7 @@ class Errors(NamedTuple):
 
 def errors_of(design: Design, stream: Stream, settled: int) -> Errors:
     """For the samples from `settled` on, of a float design. The stream is past the bulk delay."""
-    design = replace(learning_form(design), bulk_delay=0)
+    design = given_its_inputs(learning_form(design))
     learner, examiner = Learner(design), Learner(replace(design, arch="direct", lanes=1))
     frozen = Stream(stream.inputs, stream.targets, held(len(stream)))
     hop = max(min(_HOP, len(stream) // _LEAST_HOPS), 1)

@@ -31,11 +31,12 @@ class Spread:
 
 
 class SignalMeter:
-    def __init__(self, final: range) -> None:
-        """`final` holds the samples that the settled score rests on."""
+    def __init__(self, final: range, mean: float = 0.0) -> None:
+        """`final` holds the samples that the settled score rests on. `mean` is the target's."""
+        self.mean = mean
         self.final, self.seen, self.error_energy = final, 0, 0.0
         self.final_error, self.final_target = Spread(), Spread()
-        self.stretch_start, self.stretch_energy = 0, 0.0
+        self.stretch_start, self.stretch_energy, self.stretch_target = 0, 0.0, 0.0
 
     def add(self, desired: Reals, output: Reals) -> None:
         error = desired - output
@@ -43,15 +44,17 @@ class SignalMeter:
         block_energy = energy(error)
         self.error_energy += block_energy
         self.stretch_energy += block_energy
+        self.stretch_target += energy(desired - self.mean)
         self.final_error.add(error[final])
         self.final_target.add(desired[final])
         self.seen += len(error)
 
-    def stretch_mse(self) -> float:
-        """Of the samples since the last call."""
-        mse = self.stretch_energy / (self.seen - self.stretch_start)
-        self.stretch_start, self.stretch_energy = self.seen, 0.0
-        return mse
+    def stretch(self) -> tuple[float, float]:
+        """The error's power and the target's, over the samples since the last call."""
+        count = self.seen - self.stretch_start
+        powers = self.stretch_energy / count, self.stretch_target / count
+        self.stretch_start, self.stretch_energy, self.stretch_target = self.seen, 0.0, 0.0
+        return powers
 
     def score(self) -> Score:
         """An offset is no signal, unless there is nothing else."""

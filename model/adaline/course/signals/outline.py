@@ -1,6 +1,7 @@
 """From signals and options to a filter's shape, delays, offsets and scaling."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from adaline.course.scaling import Reals
 from adaline.course.shaping import is_bipolar, shaped
 from adaline.course.signals import SignalCourse
 from adaline.course.signals.fitting import steady_fit
+from adaline.course.signals.hum import harmonic_to_follow, harmonics_for, lines
 from adaline.course.signals.lag import find_lag
 from adaline.course.signals.ports import word_scales
 from adaline.data import Recording, Signals
@@ -33,21 +35,16 @@ def outline_signals(signals: Signals, choices: Choices) -> tuple[Design, Course]
         raise InputError(
             "a signal is learned whole and in order: leave out --holdout, --shuffle and --balance"
         )
-    taps = choices.choose("taps", DEFAULT_TAPS, "a guess: cover the response with --taps")
-    if not taps:
-        raise InputError("a signal needs a delay line: give --taps 1 or more")
-    predicting = signals.desired is None
-    if predicting and (options.ahead == 0 or options.delay):
-        raise InputError("a signal can't be its own target: give --desired, or --ahead 1 or more")
-    design = shaped(choices, signals, signals.channels, 1, taps=taps, input_delay=int(predicting))
+    signals = signals.at_rate(options.sample_rate)
+    design = (_hum_shape if options.hum else _filter_shape)(signals, choices)
     if design.learns_from_signs:
         raise InputError(f"{design.rule} learns classes from a table: use lms or nlms on signals")
-    design = replace(design, recipe=Recipe(seed=options.seed or 0), sample_rate=signals.rate or 0)
+    design = replace(design, recipe=Recipe(seed=options.seed or 0))
     x, d = (
         str(w) if w and w.unit == 1 else None
         for w in (signals.reference.words, signals.wanted.words)
     )
-    design = replace(design, input_words=x, target_words=d)
+    design = replace(design, input_words=None if design.hum else x, target_words=d)
 
     course = SignalCourse(design, signals, bipolar=False)
     for stage in _with_delay, _with_offsets, _with_scales:
@@ -59,6 +56,32 @@ def outline_signals(signals: Signals, choices: Choices) -> tuple[Design, Course]
     return design, course
 
 
+def _filter_shape(signals: Signals, choices: Choices) -> Design:
+    options = choices.options
+    taps = choices.choose("taps", DEFAULT_TAPS, "a guess: cover the response with --taps")
+    if not taps:
+        raise InputError("a signal needs a delay line: give --taps 1 or more")
+    predicting = signals.desired is None
+    if predicting and (options.ahead == 0 or options.delay):
+        raise InputError("a signal can't be its own target: give --desired, or --ahead 1 or more")
+    settings = {"taps": taps, "input_delay": int(predicting), "sample_rate": signals.rate or 0}
+    return shaped(choices, signals, signals.channels, 1, **settings)
+
+
+def _hum_shape(signals: Signals, choices: Choices) -> Design:
+    options, rate = choices.options, signals.rate or 0
+    if options.sample_rate not in (None, rate):
+        raise InputError(f"the recording is at {rate:g} samples a second: leave --sample-rate out")
+    hum = options.outline(sample_rate=rate).hum  # refuses what the rate can't carry
+    powers = lines(signals.wanted, hum, rate)
+    reason = "up to the last that stands out, and at least a few"
+    count = choices.choose("harmonics", harmonics_for(powers), reason)
+    followed = harmonic_to_follow(powers[:count])
+    if followed != 1 or options.followed_harmonic is not None:
+        followed = choices.choose("followed_harmonic", followed, "the first is too weak to follow")
+    return shaped(choices, signals, 2 * count, 1, sample_rate=rate, followed_harmonic=followed)
+
+
 def _has_weights(options: Options) -> bool:
     """Weights that were given suit the signals as they are."""
     return not isinstance(options.init, str | None)
@@ -66,7 +89,12 @@ def _has_weights(options: Options) -> bool:
 
 def _with_delay(design: Design, course: SignalCourse, choices: Choices) -> Design:
     options, lag = choices.options, None
-    settled = options.given("delay", "bulk_delay") or design.input_delay or _has_weights(options)
+    settled = (
+        options.given("delay", "bulk_delay")
+        or design.input_delay
+        or design.hum
+        or _has_weights(options)
+    )
     if not settled:
         lag = find_lag(course.excerpt, design.taps)
     samples = lag.samples if lag else 0
@@ -90,6 +118,7 @@ def _with_offsets(design: Design, course: SignalCourse, choices: Choices) -> Des
     excerpt, spreads = course.excerpt_of(span, span[-1]), np.sqrt(survey.variances[:-1])
     means = excerpt.inputs.mean(axis=0)
     far = (abs(means) > spreads / 8) & (spreads > 0) & _is_offset(excerpt.inputs)
+    far[design.port_inputs :] = False
     offsets, residue = np.where(far, means, 0), excerpt.targets[:, 0]
     if words := course.task.reference.words:
         offsets = np.round(offsets / words.unit) * words.unit
@@ -161,7 +190,12 @@ def _with_scales(design: Design, course: SignalCourse, choices: Choices) -> Desi
         sizes = np.sqrt(course.survey.mean_squares[:-1])
         scales[:-1] = [2.0 ** (2 - max(math.frexp(size)[1], -300)) if size else 1 for size in sizes]
         choices.choose("scale", True, "to bring the inputs above the bias's 1", lambda _: _SHIFTS)
-    return replace(design, input_scale=tuple(scales[:-1]), target_scale=tuple(scales[-1:]))
+    return _scaled(design, scales[:-1], scales[-1])
+
+
+def _scaled(design: Design, inputs: Sequence[float], target: float) -> Design:
+    """Inputs that the core makes for itself have no scale."""
+    return replace(design, input_scale=tuple(inputs[: design.port_inputs]), target_scale=(target,))
 
 
 def _with_word_scales(
@@ -176,7 +210,7 @@ def _with_word_scales(
     inputs = inputs or (1.0 if signals.reference.is_audio else None)
     target = target or (1.0 if signals.wanted.is_audio else usual[-1])
     input_scale = (inputs,) * design.inputs if inputs else tuple(usual[:-1])
-    return replace(design, input_scale=input_scale, target_scale=(target,))
+    return _scaled(design, input_scale, target)
 
 
 def _needs_scaling(design: Design, course: SignalCourse, options: Options) -> bool:
@@ -187,7 +221,7 @@ def _needs_scaling(design: Design, course: SignalCourse, options: Options) -> bo
         q = None if name is None else Q.parse(name)
         if q and not q.holds(largest):
             return True
-    own_units = options.step is not None and not design.learning_rule.has_epsilon
+    own_units = options.step is not None and not (design.learning_rule.has_epsilon or design.hum)
     low, high = _NATURAL_PEAKS
     audio = all(course.port_peaks) and max(peaks) <= high
     if own_units or options.epsilon or _has_weights(options) or audio:

@@ -84,6 +84,8 @@ def in_units_of(signals: Signals, design: Design) -> Design:
     sides, changes = (signals.reference, signals.wanted), dict[str, Any]()
     scales = word_scales(signals, *formats)
     for name, side, word_scale in zip(("input", "target"), sides, scales, strict=True):
+        if name == "input" and not design.port_inputs:
+            continue
         scale = np.array(getattr(design, f"{name}_scale") or [1.0] * len(side.channels))
         offset = np.array(getattr(design, f"{name}_offset") or [0.0] * len(side.channels))
         learned = getattr(design, f"{name}_words")

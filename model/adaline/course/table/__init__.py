@@ -223,7 +223,7 @@ class TableCourse(Course):
         outputs = _outputs(trained, self.examples(trained))
         return outputs, self.targets - outputs
 
-    def remarks(self, design: Design, score: Score) -> tuple[str, ...]:
+    def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
         trivial = self.trivial_score(design)
         hopeless = 0.98 * trivial.mse
         if score.accuracy is None or trivial.accuracy is None:

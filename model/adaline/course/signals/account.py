@@ -1,0 +1,72 @@
+"""What a canceller took out of the desired signal and what it left there, in sentences."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline.course.protocol import Terms
+from adaline.course.run import History
+from adaline.course.scaling import Reals, user_weights
+from adaline.course.scoring import decibels
+from adaline.design import Design
+
+_ABOVE_THE_FLOOR, _AUDIBLE = 10, 1e-3
+_PAUSE = 8  # stretches between two words
+_MOST_LISTED = 3
+
+
+def talking(errors: Reals, powers: Reals, held: Reals) -> NDArray[np.bool_]:
+    """The stretches in which the guard held the weights against more than the usual noise."""
+    floor = max(_ABOVE_THE_FLOOR * np.quantile(errors, 0.1), _AUDIBLE * powers.mean())
+    return (held > 0.5) & (errors > floor)
+
+
+def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
+    """Nothing for a filter that may be no canceller, or that takes nothing away."""
+    if not (design.hum or design.guarded) or history.power is None:
+        return ()
+    lengths = np.diff(history.samples, prepend=0)
+    heard, left = float(history.power @ lengths), float(history.mse @ lengths)
+    if not left < heard:
+        return ()
+    cancelled, kept = _share(1 - left / heard), _share(left / heard)
+    if design.hum:
+        return (
+            f"Cancelled: {_hum(design, history)}. That was {cancelled} of the signal's power.",
+            f"Kept: the other {kept}, which is the error signal.",
+        )
+
+    assert history.held is not None
+    held = float(np.average(history.held, weights=lengths))
+    talk = talking(history.mse, history.power, history.held)
+    settled = ~talk & (history.samples > history.samples[-1] / 4)
+    depth = decibels(history.power[settled].sum(), history.mse[settled].sum())
+    alone = ", where nobody else talks" * bool(talk.any())
+    return (
+        f"Cancelled: what follows the reference, which was {cancelled} of the desired signal's "
+        f"power. Once learned, that signal falls by {depth:z.1f} dB{alone}.",
+        f"Kept: the other {kept}, which is the error signal{_talks(talk, history, terms)}. The "
+        f"guard held the weights for {_share(held)} of the time.",
+    )
+
+
+def _share(share: float) -> str:
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 or not share else f"{share:.2%}"
+
+
+def _hum(design: Design, history: History) -> str:
+    assert history.mains is not None
+    sizes = np.hypot(*user_weights(design)[0][0].reshape(-1, 2).T)
+    strongest = sorted(np.argsort(-sizes)[:_MOST_LISTED])
+    listed = ", ".join(f"{sizes[n]:.3g} at {(n + 1) * design.hum:g} Hz" for n in strongest)
+    mains = np.median(history.mains[len(history.mains) // 2 :])
+    return f"hum from mains at {mains:.2f} Hz, whose largest amplitudes end as {listed}"
+
+
+def _talks(talk: NDArray[np.bool_], history: History, terms: Terms) -> str:
+    if not (places := np.flatnonzero(talk)).size:
+        return ""
+    edges = np.append(0, history.samples) / terms.samples_per_time
+    runs = np.split(places, np.flatnonzero(np.diff(places) > _PAUSE) + 1)
+    spans = [f"{edges[run[0]]:,.1f} to {edges[run[-1] + 1]:,.1f}" for run in runs[:_MOST_LISTED]]
+    later = ", and later" * (len(runs) > _MOST_LISTED)
+    return f", with a talker or a noise at {', '.join(spans)} {terms.time}{later}"
