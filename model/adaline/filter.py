@@ -177,7 +177,7 @@ class AdaptiveFilter:
         results, done = np.empty((2, len(stream), 1)), 0
         while done < len(stream):
             watch = self._gain_watch
-            part = stream[done : done + watch.room if watch else None]
+            part = stream[done : done + (watch.room if watch else _BLOCK_VALUES // 4)]
             nets, errors = self._learner.nets_and_errors(part)
             results[0, done : done + len(part)], results[1, done : done + len(part)] = nets, errors
             done += len(part)

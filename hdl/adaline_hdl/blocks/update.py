@@ -68,6 +68,8 @@ def gains(
 def least_gains(pipe: Pipeline, design: Design, errors: Words) -> Words:
     """`gains` at the least step, for a core that doubles each change after its multiplier."""
     factor = _factor(design.learning_rule.error_factor)
+    if split_step(design.step)[0] == 1:  # mere wiring, which needs no register
+        pipe = Pipeline(pipe.circuit)
 
     @pipe.stage("least_gain", least_gain_format(design), errors.count, errors)
     def results(unit: Any, errors: Words) -> Any:

@@ -104,7 +104,7 @@ def power_of(x: Vector, q: Arithmetic) -> Number:
     return power
 
 
-@in_float(lambda factor, shift, places: Rate(factor * half_to_the(places) if places else factor, 0))
+@in_float(lambda factor, shift, places: Rate(factor * half_to_the(places), 0))
 def slowed(factor: Number, shift: int, places: int) -> Rate:
     """A rate, halved so many times."""
     return Rate(factor, shift + places)

@@ -3,24 +3,26 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
 from adaline.engine.adc import Adc
-from adaline.engine.arithmetic import Arithmetic, Cut, Number, Vector, halved, share_of
-from adaline.engine.compiling import inline, kernel
+from adaline.engine.arithmetic import Arithmetic, Cut, Number, Vector, drop, halved, share_of
+from adaline.engine.compiling import inline, kernel, unless
 from adaline.engine.criterion import difference
 from adaline.engine.guard import Guard, adopts, brake_for, ends_block, held_samples, listen, norms
 from adaline.engine.intrinsics import window
 from adaline.engine.layer import Layer, aligned
 from adaline.engine.loop import Piece
 from adaline.engine.step import Step, nearest_octave, power_of, scheduled, slowed
-from adaline.engine.tally import Counts
-from adaline.engine.update import DELTA_RULE, adapt
-from adaline.engine.weighted_sum import weighted_sum
+from adaline.engine.tally import WEIGHT, Counts, file_notes, new_notes
+from adaline.engine.update import gain_for, moved
+from adaline.engine.weighted_sum import net_of
 from adaline.spec.core import CoreSpec
 from adaline.spec.guard import EMPHASIS_SHIFT, LONGEST_BRAKE
 from adaline.spec.widths import level_shift
 from adaline.stream import FREEZE
 
+_IN_CACHE = 1 << 14  # values of a line that are emphasised at a time
 _SLIDE = 1023  # samples for which the powers slide, before float's are summed afresh
 
 
@@ -38,16 +40,9 @@ def _emphasised(now: Number, before: Number) -> Number:
     return share_of(now - before + halved(before, EMPHASIS_SHIFT), Cut(1, 1, 0))
 
 
-@inline
-def _slid(power: Number, line: Vector, start: int, width: int, stride: int) -> Number:
-    """The power of the vector at `start`, from that of the one before it."""
-    leaving, entering = (
-        window(line, start - stride, stride),
-        window(line, start + width - stride, stride),
-    )
-    for i in range(stride):
-        power += entering[i] * entering[i] - leaving[i] * leaving[i]
-    return power
+@unless(types.NoneType, lambda channels: 1)
+def _stride(channels: Any) -> int:
+    return channels
 
 
 @inline
@@ -56,10 +51,41 @@ def _copy(target: Vector, source: Vector) -> None:
         target[i] = source[i]
 
 
+@unless(types.NoneType, lambda channels, last_x, i, just_read: just_read)
+def _earlier(channels: Any, last_x: Vector, i: int, just_read: Number) -> Number:
+    """last_x[i]. With one channel that is x[i − 1], and not reading it twice saves a third."""
+    return last_x[i]
+
+
+@inline
+def _learned_sums(
+    weights: tuple[Vector, Vector],
+    lesson: tuple[Number, Cut],
+    inputs: tuple[Vector, Vector],
+    channels: int | None,
+    q: Arithmetic,
+    counts: Counts,
+) -> tuple[Number, Number]:
+    """The delta rule on the first weights with the last sample's inputs; then each one's sum."""
+    (w, rival), (gain, places), (last_x, x) = weights, lesson, inputs
+    total = rival_total = 0 * gain
+    notes, value = new_notes(counts), last_x[0]
+    for i in range(len(w)):
+        taught, value = _earlier(channels, last_x, i, value), x[i]
+        weight, notes = moved(w[i], gain * taught, places, 0, q, notes)
+        total += drop(weight, q.dropped) * value
+        rival_total += drop(rival[i], q.dropped) * value
+        w[i] = weight
+    if gain:
+        file_notes(counts, WEIGHT, notes)
+    return total, rival_total
+
+
 @kernel
 def two_paths(
     piece: Piece,
-    bright_line: Vector,
+    channels: int | None,
+    room: Vector,
     foreground: Vector,
     paths: Paths,
     guard: Guard,
@@ -67,45 +93,62 @@ def two_paths(
     q: Arithmetic,
     counts: Counts,
 ) -> None:
-    """`bright_line` has room for the line after emphasis. Only the foreground is counted."""
-    line, stride, targets, control, nets, errors = piece
-    candidate, background, last = paths
-    width, floor = len(foreground), step.epsilon
-    power = bright_power = floor
-    later = window(line, stride, len(bright_line))
-    for i in range(len(bright_line)):
-        bright_line[i] = _emphasised(later[i], line[i])
+    """`channels` is None for one in float, which has a quicker loop. Only the foreground is counted.
 
-    for n in range(len(control)):
-        x, bright_x = window(later, n * stride, width), window(bright_line, n * stride, width)
+    `room` has a row for the line and one for its emphasis, each a sample longer than the line.
+    One pass over the weights makes a sample's updates and the next one's sums, which is quicker.
+    """
+    (line, _, targets, control, nets, errors), stride = piece, _stride(channels)
+    candidate, background, last = paths
+    width, floor, samples = len(foreground), step.epsilon, len(control)
+    plain, bright = room[0], room[1]
+    _copy(window(plain, 0, len(line)), line)
+    for i in range(stride, len(line)):
+        bright[i] = _emphasised(line[i], line[i - stride])
+
+    power = bright_power = zero = 0 * floor
+    own = behind = idle = gain_for(zero, step.rate, q)
+    for n in range(samples + 1):
+        before, start = n * stride, (n + 1) * stride
+        x, bright_x = window(plain, start, width), window(bright, start, width)
+        last_x, last_bright_x = window(plain, before, width), window(bright, before, width)
+        own_sum, candidate_sum = _learned_sums(
+            (foreground, candidate), own, (last_x, x), channels, q, counts
+        )
+        background_sum = _learned_sums(
+            (background, candidate), behind, (last_bright_x, bright_x), channels, q, None
+        )[0]
+        if n == samples:
+            return
+
         if n & _SLIDE:
-            power = _slid(power, later, n * stride, width, stride)
-            bright_power = _slid(bright_power, bright_line, n * stride, width, stride)
+            for i in range(stride):
+                power += x[width - 1 - i] ** 2 - last_x[i] ** 2
+                bright_power += bright_x[width - 1 - i] ** 2 - last_bright_x[i] ** 2
         else:
             power, bright_power = power_of(x, q), power_of(bright_x, q)
-        d, net = targets[n], weighted_sum(foreground, x, q, counts)
+        d, net = targets[n], net_of(own_sum, q, counts)
         error = difference(d, net, q, counts)
         nets[n], errors[n] = net, error
         bright_d, bright_error = _emphasised(d, last[0]), _emphasised(error, last[1])
         last[0], last[1] = d, error
+        own = behind = idle
         if control[n] & FREEZE:
             continue
 
-        behind = difference(bright_d, weighted_sum(background, bright_x, q, None), q, None)
-        rival = difference(d, weighted_sum(candidate, x, q, None), q, None)
-        listen(error, d, net, bright_error, behind, guard)
+        candidate_error = difference(d, net_of(candidate_sum, q, None), q, None)
+        background_error = difference(bright_d, net_of(background_sum, q, None), q, None)
+        listen(error, d, net, bright_error, background_error, guard)
         octaves = nearest_octave(max(power, floor)), nearest_octave(max(bright_power, floor))
         norm, bright_norm = norms(octaves[0], octaves[1], error, guard)
         brake, (factor, shift) = brake_for(norm, guard), scheduled(control[n], step)
-        block_ends = ends_block(error, rival, net, d, guard)
-        if block_ends and adopts(guard):
-            _copy(foreground, candidate)
-        elif brake <= LONGEST_BRAKE:
-            adapt(foreground, x, error, slowed(factor, shift, norm + brake), DELTA_RULE, q, counts)
-        if block_ends:
+        own = gain_for(error * (brake <= LONGEST_BRAKE), slowed(factor, shift, norm + brake), q)
+        behind = gain_for(background_error, slowed(factor, shift, bright_norm - 1), q)
+        if ends_block(error, candidate_error, net, d, guard):
+            if adopts(guard):
+                _copy(foreground, candidate)
+                own = idle
             _copy(candidate, background)
-        doubled = slowed(factor, shift, bright_norm - 1)
-        adapt(background, bright_x, behind, doubled, DELTA_RULE, q, None)
 
 
 class TwoPathLayer(Layer):
@@ -134,6 +177,12 @@ class TwoPathLayer(Layer):
         self.guard = self.guard._replace(level_shift=level_shift(design))
 
     def _loop(self, piece: Piece, adc: Adc | None) -> None:
-        bright_line = np.empty(len(piece.line) - piece.stride, self.dtype)
-        state = self.memory.weights[0], self.paths, self.guard
-        two_paths(piece, bright_line, *state, self.learning.step, self.arithmetic, self.counts)
+        line, stride, *per_sample = piece
+        w, size = self.memory.weights[0], min(max(_IN_CACHE // stride, 1), len(piece.control))
+        room = np.zeros((2, len(w) + (size + 1) * stride), self.dtype)
+        channels = None if stride == 1 and self.dtype is np.float64 else stride
+        state = w, self.paths, self.guard, self.learning.step, self.arithmetic, self.counts
+        for start in range(0, len(piece.control), size or 1):
+            part = line[start * stride : (start + size) * stride + len(w)]
+            rest = (values[start : start + size] for values in per_sample)  # type: ignore[index]
+            two_paths(Piece(part, stride, *rest), channels, room, *state)

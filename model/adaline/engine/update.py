@@ -57,19 +57,25 @@ def adapt(
     w: Vector, x: Vector, error: Number, rate: Rate, update: Update, q: Arithmetic, counts: Counts
 ) -> None:
     """w += step · error · x"""
-    gain = append(rate.factor, max(-rate.shift, 0)) * _factor(error, update.error_factor)
-    places = cut(min(max(rate.shift, 0), q.longest_shift), q.rounding)
+    gain, places = gain_for(_factor(error, update.error_factor), rate, q)
     notes, data, leak = new_notes(counts), update.data_factor, update.leak
     for i in range(len(x)):
-        w[i], notes = _moved(w[i], gain * _factor(x[i], data), places, leak, q, notes)
+        w[i], notes = moved(w[i], gain * _factor(x[i], data), places, leak, q, notes)
     if q.bias:
         i = len(x)
-        w[i], notes = _moved(w[i], gain * _factor(q.input_one, data), places, leak, q, notes)
+        w[i], notes = moved(w[i], gain * _factor(q.input_one, data), places, leak, q, notes)
     file_notes(counts, WEIGHT, notes)
 
 
 @inline
-def _moved(
+def gain_for(error: Number, rate: Rate, q: Arithmetic) -> tuple[Number, Cut]:
+    """What multiplies each input, and how that product is rounded into a weight."""
+    gain = append(rate.factor, max(-rate.shift, 0)) * error
+    return gain, cut(min(max(rate.shift, 0), q.longest_shift), q.rounding)
+
+
+@inline
+def moved(
     weight: Number, update: Number, places: Cut, leak: int, q: Arithmetic, notes: Any
 ) -> tuple[Number, Any]:
     change = round_off(update, places)

@@ -11,6 +11,11 @@ def weighted_sum(w: Vector, x: Vector, q: Arithmetic, counts: Counts) -> Number:
     total = drop(w[len(x)], q.dropped) * q.input_one if q.bias else 0
     for i in range(len(x)):
         total += drop(w[i], q.dropped) * x[i]
+    return net_of(total, q, counts)
+
+
+@inline
+def net_of(total: Number, q: Arithmetic, counts: Counts) -> Number:
     exact = append(total, q.net_padding)
     rounded = round_off(exact, q.net_cut)
     net = fit(rounded, q.output)

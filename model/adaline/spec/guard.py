@@ -19,7 +19,7 @@ LONGEST_BRAKE = 8  # halvings of the foreground's step; with more, it is held
 SLACK = 6  # octaves by which the brake may be further off than it needs to be
 MOST_CAUTION = 64  # octaves
 WINS_TO_EASE, WINS_TO_ADOPT = 3, 5  # blocks in a row
-LOUDEST_DECAY_SHIFT = 8  # the loudest block is remembered for about 2**8 blocks
+LOUDEST_DECAY_SHIFT = 6  # the loudest block is remembered for about 2**6 blocks
 OVERSHOOT = 256  # what one counts for; a block without one takes 1 off
 CLIPPING, MOST_OVERSHOOTS = 4 * OVERSHOOT, 8 * OVERSHOOT
 
