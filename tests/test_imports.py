@@ -42,8 +42,11 @@ def imported_by(package):
     return {other for name in GRAPH if within(name, package) for other in GRAPH[name]}
 
 
-def taken_from_the_model(package):
-    return {name.split(".")[1] for name in imported_by(package) if name.startswith("adaline.")}
+def taken_from_the_model(prefix):
+    """By the modules whose names begin so, their own apart."""
+    own = {name for name in GRAPH if name.startswith(prefix)}
+    others = set().union(*map(GRAPH.get, own)) - own
+    return {name.split(".")[1] for name in others if name.startswith("adaline.")}
 
 
 @pytest.mark.parametrize("level", range(len(PACKAGES) - 1))
@@ -91,5 +94,7 @@ def test_each_library_that_is_imported_is_declared(folders, extras):
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
     libraries = {name.split(".")[0] for path in paths for name in imports_of(path)}
     providers = metadata.packages_distributions()
-    for library in libraries - sys.stdlib_module_names - {"tests", *MODULES}:
+    for library in (
+        libraries - sys.stdlib_module_names - {"tests", *MODULES, *(path.stem for path in paths)}
+    ):
         assert declared & set(map(plain, providers[library])), library

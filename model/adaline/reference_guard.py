@@ -60,7 +60,8 @@ class Guard:
         if excess <= guard.LONGEST_BRAKE:
             change += pace.learned >> max(excess, 0)
         if excess > 0:
-            change -= pace.released * (4 * background < 3 * bright and 16 * own < heard)
+            outdone = pace.lead[0] * background < pace.lead[1] * bright
+            change -= pace.released * (outdone and 16 * own < heard)
             change -= pace.eased * (self.wins >= guard.WINS_TO_EASE)
         self.caution = min(max(self.caution + int(change), 0), pace.most)
 

@@ -35,12 +35,18 @@ _PROOF_SECONDS = 6
 _Q = Precision("Q2.4", "Q2.8", "Q2.4", coefficient_bits=7)
 _WRAPPING = Precision("Q2.4", "Q2.8", "Q2.4", 7, "half-up", "wrap")
 _FILTER: dict[str, Any] = {"taps": 3, "bias": False}
+# The guard compares sizes that lie 24 dB apart, so it needs longer words.
+_TWO_PATH = {**_FILTER, "rule": "two-path", "step": 0.5, "guard_block": 8}
+_TWO_PATH |= {"precision": Precision("Q2.10", "Q2.18", "Q2.10", coefficient_bits=14)}
 _CORES: dict[str, dict[str, Any]] = {
     "direct filter": {**_FILTER, "shrink_bits": 1},
     "direct classes": {"inputs": 2, "outputs": 3, "update": "batch", "precision": _WRAPPING},
     "direct madaline": {"inputs": 2, "rule": "madaline-1", "units": (3,)},
     "direct nlms": {**_FILTER, "rule": "nlms", "leak": 2**-6},
     "direct registers": {**_FILTER, "taps": 2, "shrink_bits": 1, "registers": True},
+    "direct two-path": _TWO_PATH,
+    "folded two-path": {**_TWO_PATH, "arch": "folded"},
+    "direct hum": {**_FILTER, "inputs": 4, "taps": 1, "hum": 25, "sample_rate": 180},
     "folded filter": {**_FILTER, "arch": "folded", "lanes": 2},
     "folded sign": {"inputs": 2, "rule": "sign-error", "arch": "folded"},
     "pipelined vector": {"inputs": 2, "arch": "pipelined"},

@@ -12,12 +12,15 @@ from adaline_hdl.register_map import RegisterMap
 
 FILTER = Design(taps=2, rule="nlms", precision=Precision(), registers=True)
 VOTERS = Design(rule="madaline-1", units=(3,), precision=Precision())
+CANCELLER = Design(taps=2, bias=False, rule="two-path", precision=Precision())
+MAINS = Design(inputs=4, taps=1, hum=50, sample_rate=1000, precision=Precision())
 # The same results from reset.
 ALIKE = [
     {"name": "other"},
     {"arch": "folded", "lanes": 2},
     {"registers": False},
     {"features": ("far",), "target": "mic", "input_scale": (2.0,), "target_delay": 3},
+    {"sample_rate": 8000, "guard_block": 512, "followed_harmonic": 0},
     {"recipe": Recipe(epochs=9, seed=4)},
     {"weights": ((0, 1e-12, 0),)},
 ]
@@ -43,6 +46,12 @@ DIFFERENT = [
     (FILTER, {"precision": Precision(coefficient_bits=17)}),
     (FILTER, {"precision": Precision(rounding="half-up")}),
     (FILTER, {"precision": Precision(overflow="wrap")}),
+    (CANCELLER, {}),
+    (CANCELLER, {"guard_block": 512}),
+    (MAINS, {}),
+    (MAINS, {"hum": 60}),
+    (MAINS, {"sample_rate": 2000}),
+    (MAINS, {"followed_harmonic": 2}),
     (VOTERS, {"outputs": 3}),
     (VOTERS, {"units": (5,)}),
     (VOTERS, {"vote": "or"}),

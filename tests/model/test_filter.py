@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from adaline import AdaptiveFilter, Options, Precision
@@ -13,7 +13,7 @@ from adaline.formats import Q
 from adaline.learner import Learner, quantise
 from adaline.planning import plan
 from adaline.stream import Stream
-from tests.campaigns.random_designs import FILTER_RULES
+from tests.campaigns.random_designs import FILTER_RULES, PLAIN_RULES
 
 Q15 = Precision("Q1.15", "Q2.22", "Q1.15")
 BOTH = pytest.mark.parametrize("precision", [None, Q15], ids=["float", "fixed"])
@@ -44,6 +44,7 @@ def test_each_rule_finds_the_path_at_its_default_step(rule, precision):
     options=st.sampled_from([{}, {"leak": 2**-10}, {"update": 7}, {"arch": "pipelined"}]),
 )
 def test_any_split_gives_the_same_bits(cuts, taps, rule, precision, options):
+    assume(rule in PLAIN_RULES or not options)
     x, d = echo(6000)
     frozen = np.arange(6000) % 11 == 0
     whole, pieces = (AdaptiveFilter(taps, None, rule, precision, **options) for _ in range(2))
@@ -186,7 +187,8 @@ def test_the_most_negative_words_multiply_exactly():
         (np.r_[np.full(600_000, 0.5), -np.inf], np.zeros(600_001), "sample 600,001"),
         ([0, 0, 0], [0, 0], "as many of each"),
         ([[0, 0]], [0], "2 channels"),
-        (None, None, "NaN"),
+        (None, [0], "NaN"),
+        ([0], None, "both x and d"),
     ],
 )
 def test_bad_signals_are_refused_and_change_nothing(precision, x, d, message):

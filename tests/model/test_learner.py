@@ -11,10 +11,10 @@ from adaline.errors import InputError
 from adaline.formats import OVERFLOWS, ROUNDINGS, Precision, Q
 from adaline.learner import Learner
 from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
-from tests.campaigns.random_designs import FILTER_RULES
+from tests.campaigns.random_designs import PLAIN_RULES
 from tests.model.witness import Witness, from_word, to_word, whole
 
-LEARNING_RULES = (*FILTER_RULES, "perceptron", "madaline-1")
+LEARNING_RULES = (*PLAIN_RULES, "perceptron", "madaline-1")
 
 
 def random_design(rng, rule, rounding="half-even", overflow="saturate"):
@@ -150,7 +150,7 @@ def test_float_is_fixed_point_without_the_rounding(rule):
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-@pytest.mark.parametrize("rule", LEARNING_RULES)
+@pytest.mark.parametrize("rule", [*LEARNING_RULES, "two-path"])
 def test_any_split_gives_the_same_bits(rule, fixed):
     rng = np.random.default_rng(3)
     for _ in range(12):

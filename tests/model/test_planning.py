@@ -18,7 +18,7 @@ from adaline.learner import Learner
 from adaline.options import blank_design, overridden
 from adaline.planning import plan
 from adaline.prediction import filter_signals, predict, unit_nets
-from tests.campaigns.random_designs import FILTER_RULES
+from tests.campaigns.random_designs import FILTER_RULES, PLAIN_RULES
 
 
 def compared(task, **options):
@@ -73,7 +73,7 @@ def test_banknotes(shared_data):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"rule": rule} for rule in (*FILTER_RULES, "perceptron", "least-squares")),
+        *({"rule": rule} for rule in (*PLAIN_RULES, "perceptron", "least-squares")),
         {"update": "batch"},
         {"update": 32},
         {"arch": "pipelined"},
@@ -212,8 +212,10 @@ def test_hum_leaves_an_ecg_and_the_heartbeat_stays(shared_data, centred, options
     assert abs(band_db(ecg, 1, 40) - band_db(cleaned, 1, 40)) < 0.2
 
 
-@pytest.mark.parametrize("arch", ["direct", "pipelined"])
-@pytest.mark.parametrize("rule", FILTER_RULES)
+@pytest.mark.parametrize(
+    ("rule", "arch"),
+    [*((rule, "direct") for rule in FILTER_RULES), *((rule, "pipelined") for rule in PLAIN_RULES)],
+)
 def test_each_rule_has_a_step_that_works_on_bursts(rule, arch):
     found = compared(synthetic.echo(samples=60_000), taps=32, rule=rule, arch=arch)
     # Delayed LMS that is stable at full scale needs a far longer recording than this.

@@ -22,6 +22,7 @@ from adaline_cli.plots.canvas import FIXED, FLOAT, OPTIMUM, in_decibels, legend,
 
 SPECTRUM_VALUES = 1 << 17  # of a long recording's last quarter
 BINS = 512
+_GUARD_WARMING = 64  # blocks
 _HELD: dict[str, Any] = {
     "color": canvas.BLUE,
     "alpha": 0.15,
@@ -110,16 +111,18 @@ def _late_signals(course: SignalCourse, training: Training) -> tuple[Reals, Real
     history, samples, final = training.history, len(course), course.survey.final
     epoch = max(training.epochs, 1) - 1
     places = history.samples - epoch * samples
-    point = max(int(np.searchsorted(places, final.start, "right")) - 1, 0)
+    warming = _GUARD_WARMING * design.guard_block * design.guarded  # its state isn't recorded
+    point = max(int(np.searchsorted(places, final.start - warming, "right")) - 1, 0)
     start = int(np.clip(places[point], 0, final.start))
     lead = min(design.taps, start)  # fills the delay line
-    stop = min(start + max(SPECTRUM_VALUES // design.inputs, BINS), final.stop)
+    stop = min(start + warming + max(SPECTRUM_VALUES // design.inputs, BINS), final.stop)
     block, learner = course.read(start - lead, stop, aligned=True), Learner(design)
     learner.load([history.weights[point]])
     stream = course.stream(design, block, epoch)
     stream.control[:lead] = held(lead)
     output = user_outputs(design, as_reals(design, learner.nets_and_errors(stream)[0]))
-    return block.desired[lead:, 0], (block.desired - output)[lead:, 0]
+    shown = slice(lead + min(warming, final.start - start), None)
+    return block.desired[shown, 0], (block.desired - output)[shown, 0]
 
 
 def _label_frequency(axes: Axes, course: SignalCourse) -> None:

@@ -138,7 +138,7 @@ def follow(on_take: Pipeline, design: Design, x: Words, target: Words, correctio
         """[mains] This oscillator keeps to its nominal frequency."""
         correction[0].next = 0
 
-    Pipeline(circuit, on_take.enable).drive(correction, retune if tuning.reach else stay)
+    on_take.drive(correction, retune if tuning.reach else stay)
 
 
 def _averages(on_take: Pipeline, design: Design, x: Words, target: Words) -> Words:

@@ -77,7 +77,8 @@ def norms(plain: int, bright: int, error: Number, g: Guard) -> tuple[int, int]:
 def brake_for(norm: int, g: Guard) -> int:
     """Halvings of the foreground's step. Past `LONGEST_BRAKE` it is held."""
     pace, counts, own, heard = g.pace, g.counts, g.sums[_OWN], g.sums[_HEARD]
-    outdone, caution = 4 * g.sums[_BACKGROUND] < 3 * g.sums[_BRIGHT], counts[_CAUTION]
+    outdone = pace.lead[0] * g.sums[_BACKGROUND] < pace.lead[1] * g.sums[_BRIGHT]
+    caution = counts[_CAUTION]
     excess = _power_of(own, g) + (caution >> pace.fraction) - norm
     brake = min(max(excess, 0), LONGEST_BRAKE + 1)
 

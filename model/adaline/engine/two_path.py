@@ -93,9 +93,10 @@ def two_paths(
     q: Arithmetic,
     counts: Counts,
 ) -> None:
-    """`channels` is None for one in float, which has a quicker loop. Only the foreground is counted.
+    """`channels` is None for one in float, whose loop is quicker.
 
     `room` has a row for the line and one for its emphasis, each a sample longer than the line.
+    Only the foreground is counted.
     One pass over the weights makes a sample's updates and the next one's sums, which is quicker.
     """
     (line, _, targets, control, nets, errors), stride = piece, _stride(channels)
@@ -184,5 +185,5 @@ class TwoPathLayer(Layer):
         state = w, self.paths, self.guard, self.learning.step, self.arithmetic, self.counts
         for start in range(0, len(piece.control), size or 1):
             part = line[start * stride : (start + size) * stride + len(w)]
-            rest = (values[start : start + size] for values in per_sample)  # type: ignore[index]
+            rest = (values[start : start + size] for values in per_sample)
             two_paths(Piece(part, stride, *rest), channels, room, *state)

@@ -32,6 +32,7 @@ class Pace(NamedTuple):
 
     smoothing: int  # a size averages over 2**smoothing samples
     peak_fraction: int  # the peak power fades by an octave in 2**peak_fraction samples
+    lead: tuple[int, int]  # the background does far better if its error is under lead[1]/lead[0]
     fraction: int  # bits of the caution below an octave
     learned: int  # it rises by this for a sample learned at the full step,
     tightened: int  # and by this while the brake is slack
@@ -42,13 +43,18 @@ class Pace(NamedTuple):
 
 def pace_of(design: CoreSpec) -> Pace:
     block = design.guard_block.bit_length() - 1
-    fraction = max((design.fan_in - 1).bit_length() + 3 + LONGEST_BRAKE, block + 1)
+    learning = min((design.fan_in - 1).bit_length(), block) + 3
+    fraction = max(learning + LONGEST_BRAKE, block + 1)
     a_block = 1 << fraction - block  # an octave in a block
     return Pace(
         smoothing=block - 2,
         peak_fraction=block + 7,
+        # The higher the sample rate, the more of a talker's voice the background can follow.
+        lead=(4, 3)
+        if design.guard_block <= USUAL_BLOCK
+        else (design.guard_block // USUAL_BLOCK, 1),
         fraction=fraction,
-        learned=1 << fraction - (design.fan_in - 1).bit_length() - 3,
+        learned=1 << fraction - learning,
         tightened=a_block // 2,
         released=64 * a_block,
         eased=4 * a_block,

@@ -104,7 +104,7 @@ def check_widths(design: CoreSpec) -> None:
             2 * q.input.min_word * q.output.min_word << places, "the oscillator", "output bits"
         )
     if design.guarded:
-        _require(-16 * design.guard_block * q.output.min_word, "the guard", "output bits")
+        _require(-32 * design.guard_block * q.output.min_word, "the guard", "output bits")
     if design.architecture.looks_ahead:
         _require(largest_intermediate(design), "the look-ahead correction", "output bits")
     if rule.is_layered:

@@ -10,7 +10,7 @@ from adaline.course.scoring import decibels
 from adaline.design import Design
 
 _ABOVE_THE_FLOOR, _AUDIBLE = 10, 1e-3
-_PAUSE = 8  # stretches between two words
+_PAUSE, _MARGIN = 8, 2  # stretches: between two words, and around a talk
 _MOST_LISTED = 3
 
 
@@ -37,14 +37,17 @@ def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
 
     assert history.held is not None
     held = float(np.average(history.held, weights=lengths))
-    talk = talking(history.mse, history.power, history.held)
-    settled = ~talk & (history.samples > history.samples[-1] / 4)
+    talks = _runs(talking(history.mse, history.power, history.held))
+    settled = history.samples > history.samples[-1] / 4
+    for talk in talks:  # with the stretches in which it may begin and end
+        settled[max(talk.start - _MARGIN, 0) : talk.stop + _MARGIN] = False
     depth = decibels(history.power[settled].sum(), history.mse[settled].sum())
-    alone = ", where nobody else talks" * bool(talk.any())
+    alone = " where nobody else talks" * bool(talks)
+    falls = f" Once learned, that signal falls by {depth:z.1f} dB{alone}." * bool(settled.any())
     return (
         f"Cancelled: what follows the reference, which was {cancelled} of the desired signal's "
-        f"power. Once learned, that signal falls by {depth:z.1f} dB{alone}.",
-        f"Kept: the other {kept}, which is the error signal{_talks(talk, history, terms)}. The "
+        f"power.{falls}",
+        f"Kept: the other {kept}, which is the error signal{_when(talks, history, terms)}. The "
         f"guard held the weights for {_share(held)} of the time.",
     )
 
@@ -62,11 +65,17 @@ def _hum(design: Design, history: History) -> str:
     return f"hum from mains at {mains:.2f} Hz, whose largest amplitudes end as {listed}"
 
 
-def _talks(talk: NDArray[np.bool_], history: History, terms: Terms) -> str:
-    if not (places := np.flatnonzero(talk)).size:
+def _runs(flags: NDArray[np.bool_]) -> list[range]:
+    places = np.flatnonzero(flags)
+    runs = np.split(places, np.flatnonzero(np.diff(places) > _PAUSE) + 1)
+    return [range(run[0], run[-1] + 1) for run in runs if len(run)]
+
+
+def _when(talks: list[range], history: History, terms: Terms) -> str:
+    if not talks:
         return ""
     edges = np.append(0, history.samples) / terms.samples_per_time
-    runs = np.split(places, np.flatnonzero(np.diff(places) > _PAUSE) + 1)
-    spans = [f"{edges[run[0]]:,.1f} to {edges[run[-1] + 1]:,.1f}" for run in runs[:_MOST_LISTED]]
-    later = ", and later" * (len(runs) > _MOST_LISTED)
-    return f", with a talker or a noise at {', '.join(spans)} {terms.time}{later}"
+    places = int(terms.samples_per_time > 1)
+    spans = [f"{edges[t.start]:,.{places}f} to {edges[t.stop]:,.{places}f}" for t in talks]
+    later = ", and later" * (len(talks) > _MOST_LISTED)
+    return f", with a talker or a noise at {', '.join(spans[:_MOST_LISTED])} {terms.time}{later}"
