@@ -101,10 +101,14 @@ def core_design(core: str) -> Design:
     return with_random_weights(Design(**{"precision": _Q, "step": 2**-3, **_CORES[core]}), seed=0)
 
 
-def mutants_of(core: str) -> list[Mutant]:
-    """Every change of one operator, condition or constant."""
-    found = []
+def mutants_of(core: str, topic: str = "") -> list[Mutant]:
+    """Every change of one operator, condition or constant, in the processes on that topic."""
+    found, current = [], ""
     for number, line in enumerate(convert.verilog(core_design(core)).split("\n")):
+        if heading := re.match(r"// \[(\w+)\]", line):
+            current = heading[1]
+        if topic not in ("", current):
+            continue
         if _NO_LOGIC.match(line) or not re.search(r"=|\bif\b|: ", line) or "begin: " in line:
             continue
         for site in _SITE.finditer(line):
@@ -158,10 +162,10 @@ def _same_at_the_ports(design: Design, mutant: Mutant, with_data: bool) -> bool 
     return never_wrong(original + changed + text, "pair", from_zero=True, seconds=_PROOF_SECONDS)
 
 
-def mutate(count: int, seed: int = 0) -> int:
+def mutate(count: int, seed: int = 0, topic: str = "") -> int:
     """Judge `count` mutants, from each core in turn. Print the survivors; return those missed."""
     draw = random.Random(seed)
-    pools = [draw.sample(pool, len(pool)) for pool in map(mutants_of, _CORES)]
+    pools = [draw.sample(pool, len(pool)) for core in _CORES if (pool := mutants_of(core, topic))]
     outcomes: Counter[str] = Counter()
     for mutant in (mutant for row in zip(*pools, strict=False) for mutant in row):
         if outcome := judge(mutant):
@@ -180,4 +184,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--topic", default="", help="only the processes tagged so, such as guard")
     sys.exit(bool(mutate(**vars(parser.parse_args()))))

@@ -26,7 +26,7 @@ def gauges(
 
         @on_result.stage("held_count", Unsigned(32), 1)
         def count(_: Any) -> Any:
-            """[registers] HELD."""
+            """[registers] HELD: the samples for which the guard held the weights."""
             counted = variable(Unsigned(33))
             counted[:] = count[0]
             if held[0]:

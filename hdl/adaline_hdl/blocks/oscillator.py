@@ -89,7 +89,7 @@ def waves(on_take: Pipeline, design: Design, correction: Words) -> Words:
 def follow(on_take: Pipeline, design: Design, x: Words, target: Words, correction: Words) -> None:
     """Retune the oscillator by as much as the hum turns against it. `x` and `target` hold the
     last sample, so all this runs a sample behind."""
-    circuit, tuning = on_take.circuit, mains.tuning_of(design)
+    tuning = mains.tuning_of(design)
     bits = tuning.block_bits
 
     @on_take.stage("mains_count", Unsigned(bits), 1)

@@ -34,6 +34,8 @@ def reviewed(planned: Plan, training: Training) -> Review:
 
 def job_findings(planned: Plan, training: Training, review: Review) -> tuple[Finding, ...]:
     """Why a run falls short of its job. No format could mend these."""
+    if any("rule" in finding.cure for finding in review.findings):  # which brings its own step
+        return review.findings
     return (*review.findings, *wrong_step(planned, training.score))
 
 

@@ -127,9 +127,8 @@ class Course(Protocol):
     def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
         """What a user should know: that the learner suits the task badly, or what it cancelled."""
 
-    def harm_to_a_talker(self, design: Design) -> float:
-        """Decibels by which its error passes the two-path rule's in double talk; 0 with none."""
-        return 0.0
+    def fails_in_double_talk(self, design: Design) -> bool:
+        return False
 
     def review(self, trained: Design, score: Score, history: History, given: Options) -> Review: ...
 

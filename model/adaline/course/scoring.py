@@ -14,7 +14,6 @@ MAX_DB = 120.0  # past this a ratio tells of the arithmetic, and no longer of th
 EXACT = 1e-10
 NEGLIGIBLE = 1e-7  # where 16-bit words end
 FINISHED = 1e-4  # of the targets' power: an error this low isn't held against a lower one
-WORSE_DB = 1.0  # by which the two-path rule and another must differ, for it to count
 NEAR_DB = 3.0  # a smaller gain is no finding
 BEHIND_DB = 5.0  # of least squares; the fastest step alone costs 3
 

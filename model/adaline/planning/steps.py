@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adaline import stability
 from adaline.course import Course
-from adaline.course.scoring import NEGLIGIBLE, WORSE_DB, decibels
+from adaline.course.scoring import NEGLIGIBLE, decibels
 from adaline.design import Design, two_path_form
 from adaline.formats import power_of_two_under, step_text
 from adaline.options import EPSILON_OPTIONS, Choices, Options, gain_to_expect, own_step
@@ -21,6 +21,7 @@ _MOST_HALVINGS = 20
 _PATIENCE = 3  # halvings that bring nothing
 _NO_GAIN = 0.001  # a share of the error, for which a larger ε isn't preferred
 _LMS_GAIN = 0.01  # LMS needs more, as it learns slowly from signals quieter than these
+_GUARD_COST_DB = 1.0  # that two-path may cost, for the talker who is yet to come
 _MOST_WORK = 1 << 28  # weights updated in a trial, beyond which only the usual rule is tried
 
 Trial = Callable[[Design], float]
@@ -76,7 +77,7 @@ def _by_trial(design: Design, course: Course, trial: Trial, choices: Choices) ->
         guarded = two_path_form(design)
         floor = NEGLIGIBLE * course.levels(design).target ** 2
         behind = decibels(max(trial(guarded), floor), max(best.error, floor))
-        if not behind > WORSE_DB or course.harm_to_a_talker(chosen) > WORSE_DB:
+        if not behind > _GUARD_COST_DB or course.fails_in_double_talk(chosen):
             choices.choose("rule", guarded.rule, "audio may hold a second talker, now or later")
             choices.choose("step", guarded.step, "its guard sets the pace", step_text)
             return guarded

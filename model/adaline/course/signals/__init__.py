@@ -259,8 +259,8 @@ class SignalCourse(Course):
             return review._replace(findings=hum_faults(trained, self.task.wanted))
         return review
 
-    def harm_to_a_talker(self, design: Design) -> float:
-        return self._rehearsal.harm_to_a_talker(design)
+    def fails_in_double_talk(self, design: Design) -> bool:
+        return self._rehearsal.depth_in_double_talk(design) is not None
 
     def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
         return account(design, history, self.terms)

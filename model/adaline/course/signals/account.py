@@ -5,19 +5,13 @@ from numpy.typing import NDArray
 
 from adaline.course.protocol import Terms
 from adaline.course.run import History
-from adaline.course.scaling import Reals, user_weights
+from adaline.course.scaling import user_weights
 from adaline.course.scoring import decibels
+from adaline.course.signals.talk import talking
 from adaline.design import Design
 
-_ABOVE_THE_FLOOR, _AUDIBLE = 10, 1e-3
 _PAUSE, _MARGIN = 8, 2  # stretches: between two words, and around a talk
 _MOST_LISTED = 3
-
-
-def talking(errors: Reals, powers: Reals, held: Reals) -> NDArray[np.bool_]:
-    """The stretches in which the guard held the weights against more than the usual noise."""
-    floor = max(_ABOVE_THE_FLOOR * np.quantile(errors, 0.1), _AUDIBLE * powers.mean())
-    return (held > 0.5) & (errors > floor)
 
 
 def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:

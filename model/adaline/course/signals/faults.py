@@ -11,7 +11,6 @@ from adaline.course.signals.lag import find_lag
 from adaline.design import MAX_TAPS, Design
 from adaline.finding import Finding
 from adaline.options import Options
-from adaline.spec.guard import GUARDED_STEP
 
 _MOST_SYMBOLS = 16  # a desired signal with so few values is an equaliser's, and leads by nature
 _SWAPPED_DB = 6.0
@@ -33,20 +32,6 @@ def faults(
         finding = finding or _drifting(design, excerpt, error)
     if finding := finding or _too_short(design, excerpt, error, predicting):
         yield finding
-
-
-def double_talk(design: Design, harm_db: float) -> Finding:
-    evidence = (
-        f"Someone else talks in the desired signal, and {design.rule} learns from that too: "
-        f"the two-path rule leaves {harm_db:.1f} dB less error there."
-    )
-    extras = design.bias or design.leak or design.batched or design.epsilon
-    if extras or design.epsilon_share != Design.epsilon_share or design.architecture.tree_radix:
-        advice = (
-            "Use --rule two-path, with no other setting for learning, in a direct or folded core."
-        )
-        return Finding("double-talk", evidence, advice=advice)
-    return Finding("double-talk", evidence, {"rule": "two-path", "step": GUARDED_STEP})
 
 
 def _misplaced(design: Design, excerpt: Excerpt) -> Finding | None:

@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from adaline.course.control import control_bytes
 from adaline.course.protocol import Review
 from adaline.course.run import History
 from adaline.course.scaling import Reals
-from adaline.course.scoring import EXACT, WORSE_DB, decibels
-from adaline.course.signals.account import talking
-from adaline.course.signals.faults import double_talk, faults
+from adaline.course.scoring import EXACT
+from adaline.course.signals.faults import faults
 from adaline.course.signals.fitting import Excerpt, steady_fit
 from adaline.course.signals.holding import Errors, errors_of, steady_errors
 from adaline.course.signals.job import judge
 from adaline.course.signals.survey import Survey
-from adaline.design import Design, given_its_inputs, two_path_form, with_weights
+from adaline.course.signals.talk import Talk, double_talk, find_talk
+from adaline.design import Design, given_its_inputs, learning_form, with_weights
 from adaline.learner import Learner, energy
 from adaline.options import Options
 from adaline.stream import Stream
@@ -61,35 +60,23 @@ class Rehearsal:
         error = min(energy(errors) / len(errors), best.error if best else math.inf)
         findings = [*faults(trained, excerpt, error, given, self.predicting)]
         if is_call and trained.learns_on_chip and not trained.guarded:
-            start = replace(trained, weights=self.start.weights)
-            if (harm := self.harm_to_a_talker(start)) > WORSE_DB:
-                findings.append(double_talk(trained, harm))
+            depth = self.depth_in_double_talk(replace(trained, weights=self.start.weights))
+            findings += [double_talk(trained, depth, given)] if depth is not None else []
         return Review(answer, tuple(findings))
 
-    def harm_to_a_talker(self, tried: Design) -> float:
-        """In decibels, against the two-path rule, where that hears one."""
-        talk, guarded = self._talk
-        if not talk.any():
-            return 0.0
-        left = self._errors(_one_pass(tried), 0, settled=0).held
-        return decibels(energy(left[: len(talk)][talk]), guarded)
+    def depth_in_double_talk(self, tried: Design) -> float | None:
+        if not (talk := self._talk):
+            return None
+        start, inputs, targets, _ = self.excerpt
+        design = given_its_inputs(learning_form(_one_pass(tried)))
+        control = control_bytes(design, 0, start, start + len(inputs), self.survey.samples)
+        return talk.depth(
+            Learner(design).nets_and_errors(Stream(inputs, targets, control))[1][:, 0]
+        )
 
     @cached_property
-    def _talk(self) -> tuple[NDArray[np.bool_], float]:
-        """The samples that hold double talk, and the energy that the two-path rule leaves there."""
-        _, inputs, targets, _ = self.excerpt
-        design = given_its_inputs(two_path_form(_one_pass(self.start)))
-        size = 4 * design.guard_block
-        learner, stream = Learner(design), Stream(inputs, targets, np.zeros(len(inputs), np.uint8))
-        if not (starts := range(0, len(stream) - size + 1, size)):
-            return np.zeros(0, bool), 0.0
-        errors, held = [], [0]
-        for start in starts:
-            errors.append(energy(learner.nets_and_errors(stream[start : start + size])[1]))
-            held.append(learner.held_samples)
-        powers = np.array([energy(targets[start : start + size]) for start in starts])
-        talk = talking(np.array(errors), powers, np.diff(held) / size)
-        return talk.repeat(size), float(talk @ errors)
+    def _talk(self) -> Talk | None:
+        return find_talk(_one_pass(self.start), self.excerpt)
 
     def _replayed(self, trained: Design, history: History) -> Reals:
         """The held errors of the last pass, from the weights that it had as the excerpt began."""
@@ -112,9 +99,8 @@ class Rehearsal:
     def _steady(self) -> Reals | None:
         return steady_errors(self.excerpt, self.start.taps, self.start.bias)
 
-    def _errors(self, design: Design, epoch: int, settled: int | None = None) -> Errors:
-        start, inputs, targets, _ = self.excerpt
-        settled = self.excerpt.settled if settled is None else settled
+    def _errors(self, design: Design, epoch: int) -> Errors:
+        start, inputs, targets, settled = self.excerpt
         control = control_bytes(design, epoch, start, start + len(inputs), self.survey.samples)
         return errors_of(design, Stream(inputs, targets, control), settled)
 
