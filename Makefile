@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Without byte code, each of the many short commands in the tests starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format icarus tools bench bench-fpga mutate soak damage answers clean
+.PHONY: help demo test lint format icarus tools bench bench-echo bench-fpga mutate soak damage answers clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -32,6 +32,9 @@ bench: .venv/.dev icarus ## Time training, simulation and the commands beside th
 	$(BIN)/python benchmarks/precision.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/commands.py
+
+bench-echo: .venv/.dev ## Set the echo canceller beside speexdsp; DATA=FOLDER holds the recordings
+	$(BIN)/python benchmarks/echo.py $(DATA)
 
 bench-fpga: .venv/.dev icarus ## Place and route the benchmark cores (long)
 	$(BIN)/python benchmarks/fpga.py

@@ -124,7 +124,7 @@ _SHAPE = [
     Flag("ahead", int, "N", "Prediction: look so many samples ahead."),
     Flag("hum", str, "HZ", "Cancel mains hum with no reference: 50 or 60.", spellings.mains),
     Flag("harmonics", int, "N", "Of the hum, the first included."),
-    Flag("followed_harmonic", int, "N", "Whose drift retunes the core: 1 to 4, or 0 for none."),
+    Flag("followed_harmonic", int, "N", "Whose drift retunes the core: 1 to 8, or 0 for none."),
     Flag("sample_rate", str, "HZ", "Of the data and the core: 8k, 48000, 100M…", spellings.rate),
 ]
 _LEARNING = [

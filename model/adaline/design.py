@@ -195,11 +195,12 @@ class Design(CoreSpec):
             raise InputError("this core's weights are constants: leave --registers out")
 
     def _check_guard(self) -> None:
-        ends = guard.SHORTEST_BLOCK, guard.LONGEST_BLOCK
-        block = vars(self)["guard_block"] = whole_number(
-            "the guard's block", self.guard_block, *ends
-        )
-        _power_of_two("the guard's block", block, *(end.bit_length() - 1 for end in ends))
+        if self.guard_block not in guard.BLOCKS:
+            raise InputError(
+                f"the guard's block can't be {self.guard_block!r}: "
+                f"use a power of two, {guard.BLOCKS[0]} to {guard.BLOCKS[-1]:,}"
+            )
+        vars(self)["guard_block"] = int(self.guard_block)
         if not self.learning_rule.is_guarded:
             return
         if not self.taps or self.hum:
@@ -227,17 +228,20 @@ class Design(CoreSpec):
             raise InputError("--hum needs the signal's rate: give --sample-rate, such as 1k")
         if not 1 / 2 < rate / self.hum < _MOST_SAMPLES_A_CYCLE:
             raise InputError(f"{rate:g} samples a second can't carry {self.hum:g} Hz: check both")
-        if abs(math.remainder(self.hum, rate)) < self.hum / 25:
+        if not (limit := mains.most_harmonics(self.hum, rate)):
             raise InputError(
                 f"at {rate:g} samples a second, hum at {self.hum:g} Hz looks like an offset: "
                 "sample at another rate"
             )
         if self.taps != 1 or self.inputs % 2 or self.delays or self.input_offset + self.input_scale:
             raise InputError("--hum makes its own inputs: leave out --taps and any delay")
-        limit = min(mains.MAX_HARMONICS, mains.harmonics_below_half(self.hum, rate))
         whole_number(f"harmonics, at {rate:g} samples a second,", self.harmonics, 1, limit)
-        if not self.learns_on_chip or self.learns_from_signs:
-            raise InputError("hum's phase wanders, so its core must keep learning: use --rule lms")
+        if self.learns_from_signs:
+            raise InputError(f"{self.rule} learns classes: use --rule lms for hum")
+        if self.frozen:
+            raise InputError(
+                "hum's phase wanders, so its core must keep learning: leave --frozen out"
+            )
         if self.precision is not None and self.precision.input.bipolar:
             raise InputError("--hum's sines need more than one bit: give --input-format Q1.15")
 

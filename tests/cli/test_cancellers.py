@@ -36,10 +36,26 @@ def test_audio_gets_the_two_path_rule_whether_or_not_anyone_talks(adaline, near_
     assert scenes.reduction(scene.echo, left, slice(64_000, 96_000)) > 45
 
     cancelled, kept = result["remarks"]
-    assert float(re.search(r"falls by (\S+) dB", cancelled)[1]) == pytest.approx(40, abs=1)
+    assert float(re.search(r"fall by (\S+) dB", cancelled)[1]) == pytest.approx(42, abs=2)
     talk = re.search(r"a talker or a noise at (\S+) to (\S+) seconds", kept)
     spans = talk and list(map(float, talk.groups()))
     assert spans == (None if near_db is None else pytest.approx([8, 12], abs=0.3))
+
+
+@pytest.mark.parametrize("trouble", ["the path changes sign", "the talker is 30 dB louder"])
+def test_what_no_fixed_filter_fits_brings_no_false_delay(adaline, trouble):
+    far, settings = (
+        FAR[:64_000],
+        {"near_db": 30} if "talker" in trouble else {"new_response": -LINE},
+    )
+    scene = scenes.mixed(
+        far / 32, NEAR[:16_000].repeat(2), LINE, onset=4 - 0.5 * ("talker" in trouble), **settings
+    )
+    soundfile.write("call.wav", np.c_[scene.far, scene.mic], scenes.RATE)
+    result = adaline("train call.wav --taps 64 --json").json
+    assert not {"delay", "bulk delay"} & result["choices"].keys()
+    assert (result["choices"]["rule"]["value"], result["verdict"]["status"]) == ("two-path", "good")
+    assert ("a talker" in result["remarks"][1]) == ("talker" in trouble)
 
 
 def test_another_rule_is_taken_where_the_data_shows_it_better(adaline):
@@ -138,10 +154,13 @@ def test_hum_works_in_every_command(adaline):
     ("options", "hertz", "sizes", "kind"),
     [
         ("--hum 50", 60, (300, 0, 100), "wrong-mains"),
+        ("--hum 50", 51.3, (300,), "wrong-mains"),
+        ("--hum 50 --step 2^-2", 50, (300, 0, 100), "large-step"),
+        ("--hum 50 --step 2^-14", 50, (300, 0, 100), "small-step"),
         ("--hum 50 --harmonics 1", 50, (300, 0, 100), "too-few-harmonics"),
     ],
 )
-def test_lines_that_the_core_has_no_sines_for_are_named(adaline, options, hertz, sizes, kind):
+def test_what_keeps_hum_from_going_is_named_with_a_cure(adaline, options, hertz, sizes, kind):
     known = save_leads("leads.csv", hertz, sizes)
     line = f"compare leads.csv --sample-rate 1k --target noisy {options} {QUICK}"
     result = adaline(line).json
@@ -150,7 +169,9 @@ def test_lines_that_the_core_has_no_sines_for_are_named(adaline, options, hertz,
     assert falls_db(*known) > 30
 
 
-@pytest.mark.parametrize("sizes", [(0, 300, 0, 100), (300, 0, 0, 0, 0, 0, 0, 0, 60)])
+@pytest.mark.parametrize(
+    "sizes", [(0, 300, 0, 100), (300, 0, 0, 0, 0, 0, 0, 0, 60), (0, 0, 0, 0, 200, 0, 99)]
+)
 def test_the_harmonics_and_the_one_to_follow_come_from_the_data(adaline, sizes):
     known = save_leads("leads.csv", sizes=sizes)
     adaline(f"compare leads.csv --hum 50 --sample-rate 1k --target noisy {QUICK}")
@@ -160,7 +181,26 @@ def test_the_harmonics_and_the_one_to_follow_come_from_the_data(adaline, sizes):
 def test_a_signal_with_no_hum_gets_a_bad_verdict(adaline):
     save_leads("leads.csv")
     result = adaline("train leads.csv --hum 50 --sample-rate 1k --target other --json").json
-    assert result["verdict"]["status"] == "bad"
+    assert result["verdict"]["status"] == "bad" and "No hum" in result["verdict"]["job"]["text"]
+
+
+@pytest.mark.parametrize("rate", [128, 250, 192_000])
+def test_the_defaults_and_the_verdict_hold_at_far_rates(adaline, rate):
+    """At the first two, the third harmonic is an alias."""
+    time = np.arange(6 * rate) / rate
+    wanted = 0.4 * np.exp(-(((time % 0.83 - 0.3) / 0.04) ** 2))
+    hum = 0.2 * np.sin(2 * np.pi * 50.1 * time) + 0.05 * np.sin(2 * np.pi * 150.3 * time)
+    np.save("lead.npy", wanted + hum)
+    result = adaline(f"compare lead.npy --hum 50 --sample-rate {rate} {QUICK}").json
+    left = np.load("out/error.npy") - wanted
+    assert hum.var() / left[3 * rate :].var() > 10**2
+    assert result["verdict"]["status"] == "good"
+
+
+def test_hum_of_both_mains_is_not_called_good(adaline):
+    np.save("both.npy", hum_at(50, 1000, [0.1]) + hum_at(60, 1000, [0.1]))
+    result = adaline("train both.npy --hum 50 --sample-rate 1k --json").json
+    assert "60 Hz as well" in result["findings"][0]["evidence"]
 
 
 def test_a_recording_has_its_own_rate(adaline):

@@ -107,9 +107,9 @@ def test_a_course_serves_the_cores_own_sines_in_any_order():
     [
         ({"hum": 50}, "give --sample-rate"),
         ({"hum": 50, "sample_rate": 50}, "looks like an offset"),
-        ({"hum": 50, "sample_rate": 250, "harmonics": 3}, "use 1 to 2"),
+        ({"hum": 50, "sample_rate": 250, "harmonics": 5}, "use 1 to 4"),
         ({"hum": 50, "sample_rate": 1000, "taps": 8}, "leave out --taps"),
-        ({"hum": 50, "sample_rate": 1000, "frozen": True}, "keep learning"),
+        ({"hum": 50, "sample_rate": 1000, "frozen": True}, "leave --frozen out"),
         ({"hum": 50, "sample_rate": 1000, "arch": "pipelined"}, "direct or folded"),
         ({"hum": -50, "sample_rate": 1000}, "give it in Hz"),
         ({"harmonics": 3}, "give --hum"),

@@ -102,7 +102,7 @@ def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
     design = training.design
     if not optimum or not comparison.optimum or design.leak or training.stop != "epochs":
         return
-    if design.fan_in > _MOST_MODES:
+    if design.fan_in > _MOST_MODES or design.hum:  # sines are as white as inputs can be
         return
     least = comparison.optimum.settled_mse
     above = training.score.settled_mse - least

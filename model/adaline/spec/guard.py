@@ -23,7 +23,7 @@ LOUDEST_DECAY_SHIFT = 6  # the loudest block is remembered for about 2**6 blocks
 OVERSHOOT = 256  # what one counts for; a block without one takes 1 off
 CLIPPING, MOST_OVERSHOOTS = 4 * OVERSHOOT, 8 * OVERSHOOT
 
-SHORTEST_BLOCK, USUAL_BLOCK, LONGEST_BLOCK = 4, 256, 4096
+BLOCKS, USUAL_BLOCK = tuple(2**n for n in range(2, 13)), 256
 _BLOCK_SECONDS = 0.032
 
 
@@ -64,5 +64,5 @@ def pace_of(design: CoreSpec) -> Pace:
 
 def block_for(sample_rate: float) -> int:
     """About as long as a speech sound, so that a copy can't win by following a talker."""
-    samples = min(max(sample_rate * _BLOCK_SECONDS, USUAL_BLOCK), LONGEST_BLOCK)
+    samples = min(max(sample_rate * _BLOCK_SECONDS, USUAL_BLOCK), BLOCKS[-1])
     return 1 << round(math.log2(samples))

@@ -12,7 +12,7 @@ RETUNED_AT = SHARE_BITS + 2  # the sample of a block by which the core has worke
 BLIND_BLOCKS = 2  # the first has no angle, and the second none to compare its own with
 
 MAX_HARMONICS, USUAL_HARMONICS = 64, 5
-MOST_FOLLOWED = 4  # a higher harmonic may turn too far in a block
+MOST_FOLLOWED = 8  # a higher harmonic may turn too far in a block
 
 _BLOCK_SECONDS = 0.1
 _GAIN_SHIFT = 2  # each block takes a quarter off the error in frequency
@@ -45,6 +45,13 @@ def frequency(design: CoreSpec, correction: int) -> float:
 def harmonics_below_half(hum: float, sample_rate: float) -> int:
     """How many harmonics the sample rate can carry. The first counts even as an alias."""
     return max(math.floor(_CLEAR * sample_rate / hum), 1)
+
+
+def most_harmonics(hum: float, sample_rate: float) -> int:
+    """How many a core can have: those before the first whose alias looks like an offset."""
+    harmonics = range(1, MAX_HARMONICS + 1)
+    slow = (n for n in harmonics if abs(math.remainder(n * hum, sample_rate)) < hum * 2 * _REACH)
+    return next(slow, MAX_HARMONICS + 1) - 1
 
 
 def settling_step(sample_rate: float) -> float:

@@ -26,18 +26,19 @@ from adaline.course.scaling import (
 from adaline.course.scoring import Progress, Score, Sink
 from adaline.course.signals.account import account
 from adaline.course.signals.fitting import Excerpt
-from adaline.course.signals.hum import hum_faults, with_waves
+from adaline.course.signals.hum import review_hum
 from adaline.course.signals.meter import SignalMeter
 from adaline.course.signals.ports import port_peaks, port_places
 from adaline.course.signals.rehearsal import Rehearsal
 from adaline.course.signals.survey import Survey, survey
+from adaline.course.signals.waves import with_waves
 from adaline.data import Recording, Signals
 from adaline.data.signals import BLOCK
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.learner import Learner
 from adaline.optimum import MAX_SOLVED_WEIGHTS, LeastSquares, wiener
-from adaline.options import Options
+from adaline.options import Options, own_step
 from adaline.stream import Stream
 
 _FAINTEST = 1e-8  # of the loudest power: what formats are still made to serve
@@ -251,13 +252,13 @@ class SignalCourse(Course):
 
     def step_trial(self, design: Design) -> Callable[[Design], float] | None:
         """A recording runs at one step throughout, so that is tried on an excerpt."""
-        return None if design.update == "batch" else self._rehearsal.cost
+        untried = design.update == "batch" or (design.hum and own_step(design))
+        return None if untried else self._rehearsal.cost
 
     def review(self, trained: Design, score: Score, history: History, given: Options) -> Review:
-        review = self._rehearsal.review(trained, history, given, self.may_be_a_call)
         if trained.hum:
-            return review._replace(findings=hum_faults(trained, self.task.wanted))
-        return review
+            return review_hum(trained, self.task.wanted)
+        return self._rehearsal.review(trained, history, given, self.may_be_a_call)
 
     def fails_in_double_talk(self, design: Design) -> bool:
         return self._rehearsal.depth_in_double_talk(design) is not None

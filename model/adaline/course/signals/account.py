@@ -11,7 +11,8 @@ from adaline.course.signals.talk import talking
 from adaline.design import Design
 
 _PAUSE, _MARGIN = 8, 2  # stretches: between two words, and around a talk
-_MOST_LISTED = 3
+_SHORTEST_TALK = 16  # blocks; the guard also holds for a moment as the path changes
+_MOST_LISTED, _FAINTEST = 3, 0.005
 
 
 def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
@@ -25,19 +26,27 @@ def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
     cancelled, kept = _share(1 - left / heard), _share(left / heard)
     if design.hum:
         return (
-            f"Cancelled: {_hum(design, history)}. That was {cancelled} of the signal's power.",
-            f"Kept: the other {kept}, which is the error signal.",
+            f"Cancelled: {_hum(design, history)}. That was {cancelled} of the whole run's power.",
+            f"Kept: the other {kept}, which is the error signal{_less_offset(design)}.",
         )
 
     assert history.held is not None
     held = float(np.average(history.held, weights=lengths))
     talks = _runs(talking(history.mse, history.power, history.held))
+    edges = np.append(0, history.samples)
+    talks = [
+        t for t in talks if edges[t.stop] - edges[t.start] >= _SHORTEST_TALK * design.guard_block
+    ]
     settled = history.samples > history.samples[-1] / 4
     for talk in talks:  # with the stretches in which it may begin and end
         settled[max(talk.start - _MARGIN, 0) : talk.stop + _MARGIN] = False
-    depth = decibels(history.power[settled].sum(), history.mse[settled].sum())
+    settled &= history.power >= np.median(history.power[settled]) if settled.any() else False
+    depths = list(map(decibels, history.power[settled], history.mse[settled]))
+    depth = np.median(depths or [0])
     alone = " where nobody else talks" * bool(talks)
-    falls = f" Once learned, that signal falls by {depth:z.1f} dB{alone}." * bool(settled.any())
+    falls = f" Once learned, its louder stretches usually fall by {depth:z.1f} dB{alone}." * bool(
+        settled.any()
+    )
     return (
         f"Cancelled: what follows the reference, which was {cancelled} of the desired signal's "
         f"power.{falls}",
@@ -53,10 +62,16 @@ def _share(share: float) -> str:
 def _hum(design: Design, history: History) -> str:
     assert history.mains is not None
     sizes = np.hypot(*user_weights(design)[0][0].reshape(-1, 2).T)
-    strongest = sorted(np.argsort(-sizes)[:_MOST_LISTED])
+    strongest = sorted(
+        n for n in np.argsort(-sizes)[:_MOST_LISTED] if sizes[n] >= _FAINTEST * sizes.max()
+    )
     listed = ", ".join(f"{sizes[n]:.3g} at {(n + 1) * design.hum:g} Hz" for n in strongest)
-    mains = np.median(history.mains[len(history.mains) // 2 :])
-    return f"hum from mains at {mains:.2f} Hz, whose largest amplitudes end as {listed}"
+    tuned = np.median(history.mains[len(history.mains) // 2 :])
+    return f"hum, with the core tuned to {tuned:.2f} Hz. Its amplitude ends as {listed}"
+
+
+def _less_offset(design: Design) -> str:
+    return "".join(f", less its offset of {offset:.6g}" for offset in design.target_offset)
 
 
 def _runs(flags: NDArray[np.bool_]) -> list[range]:

@@ -6,15 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaline.course.scaling import Reals
-from adaline.course.signals.fitting import Excerpt, fit
-from adaline.design import MAX_DELAYED_WORDS
+from adaline.course.scoring import EXACT, NEAR_DB
+from adaline.course.signals.fitting import MOST_WEIGHTS, Excerpt, fit
+from adaline.design import MAX_DELAYED_WORDS, Design
+from adaline.learner import Learner
+from adaline.stream import Stream
 
 _MOST_WEIGHTS = 256  # in a window that is tried; a longer filter is placed by its strongest part
 _MOST_CHANNELS = 32
 _FEW_TAPS = 16
 _WORTH_MOVING, _CLEAR = 0.001, 0.03  # shares of the error
+_SLIGHT, _ALIKE = 0.7, 0.3
 _NEAR = 1024  # samples
 _SHORTEST = 128  # samples
+_STRETCH = 256  # samples
 _BANDS = 128  # over which a spectrum is taken to be level
 
 
@@ -36,7 +41,29 @@ def find_lag(excerpt: Excerpt, taps: int) -> Lag | None:
     reach = min(samples // 3, MAX_DELAYED_WORDS // channels - taps)
     peaks = _correlation_peaks(excerpt, max(reach, 0), width)
     found = [lag for peak in peaks if (lag := _around(excerpt, peak, taps, width))]
+    found = [lag for lag in found if not _learns_better_unmoved(excerpt, taps, lag.samples)]
     return min(found, key=lambda lag: lag.error / lag.error_without, default=None)
+
+
+def _learns_better_unmoved(excerpt: Excerpt, taps: int, lag: int) -> bool:
+    """Under a loud talker or a path that changes, no fixed filter fits, and any lag may seem best.
+
+    A filter that learns still shows where the response is, if every stretch counts alike.
+    """
+    rows = excerpt.rows_for(range(min(lag, 0), max(lag, 0) + 1))
+    count = len(rows) // _STRETCH * _STRETCH
+    if taps * excerpt.channels > MOST_WEIGHTS or count < 8 * _STRETCH:
+        return False
+    design = Design(excerpt.channels, taps, bias=False, rule="nlms", step=0.5)
+    targets = excerpt.targets[rows.start :][:count] / excerpt.targets.std()
+
+    def left_db(lag: int) -> float:
+        inputs = excerpt.inputs[rows.start - lag :][:count] / excerpt.inputs.std()
+        stream = Stream(inputs, targets, np.zeros(count, np.uint8))
+        errors = Learner(design).nets_and_errors(stream)[1].reshape(-1, _STRETCH)
+        return 10 * float(np.log10((errors**2).mean(axis=1) + EXACT).mean())
+
+    return left_db(0) < left_db(lag) - NEAR_DB
 
 
 def _correlation_peaks(excerpt: Excerpt, reach: int, width: int) -> list[int]:
@@ -100,8 +127,24 @@ def _around(excerpt: Excerpt, peak: int, taps: int, width: int) -> Lag | None:
     worse = np.flatnonzero(errors > errors[best] * (1 + chance / 4))
     first, last = max(worse[worse < best], default=-1), min(worse[worse > best], default=width)
     start = starts[(first + last) // 2]
+    if errors[best] > _SLIGHT * here and not _halves_agree(
+        excerpt, range(start, start + width), rows
+    ):
+        return None
     if width < taps:  # a response dies away, so most of the spare taps go behind
         if 0 <= start <= taps - width:
             return None
         start -= (taps - width) // 8
     return Lag(start, float(errors[best]), here) if start else None
+
+
+def _halves_agree(excerpt: Excerpt, lags: range, rows: range) -> bool:
+    """Two voices match by chance far better than noise would, but not in the same way twice."""
+    halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    first, second = (fit(excerpt, lags, half).best for half in halves)
+    R = first.R + second.R
+    a, b = (
+        np.linalg.solve(R + 1e-3 * np.diag(R.diagonal() + 1e-300), each.P)
+        for each in (first, second)
+    )
+    return bool(a @ R @ b > _ALIKE * np.sqrt((a @ R @ a) * (b @ R @ b)))

@@ -11,7 +11,7 @@ from adaline.course.scaling import Reals
 from adaline.course.shaping import is_bipolar, shaped
 from adaline.course.signals import SignalCourse
 from adaline.course.signals.fitting import steady_fit
-from adaline.course.signals.hum import harmonic_to_follow, harmonics_for, lines
+from adaline.course.signals.hum import harmonic_to_follow, harmonics_for, line_powers
 from adaline.course.signals.lag import find_lag
 from adaline.course.signals.ports import word_scales
 from adaline.data import Recording, Signals
@@ -72,10 +72,10 @@ def _hum_shape(signals: Signals, choices: Choices) -> Design:
     options, rate = choices.options, signals.rate or 0
     if options.sample_rate not in (None, rate):
         raise InputError(f"the recording is at {rate:g} samples a second: leave --sample-rate out")
-    hum = options.outline(sample_rate=rate).hum  # refuses what the rate can't carry
-    powers = lines(signals.wanted, hum, rate)
+    usual = options.outline(sample_rate=rate)  # refuses what the rate can't carry
+    powers = line_powers(signals.wanted, usual.hum, rate)
     reason = "up to the last that stands out, and at least a few"
-    count = choices.choose("harmonics", harmonics_for(powers), reason)
+    count = choices.choose("harmonics", harmonics_for(powers, usual.harmonics), reason)
     followed = harmonic_to_follow(powers[:count])
     if followed != 1 or options.followed_harmonic is not None:
         followed = choices.choose("followed_harmonic", followed, "the first is too weak to follow")
@@ -139,8 +139,9 @@ def _with_offsets(design: Design, course: SignalCourse, choices: Choices) -> Des
     design = replace(
         design, input_offset=tuple(offsets) if far.any() else (), target_offset=(left,)
     )
-    shown = ", ".join(f"{offset:.6g}" for offset in (*offsets[:4], left))
-    choices.note("offsets", shown, "taken off the inputs and the target before the core")
+    shown = ", ".join(f"{offset:.6g}" for offset in (*offsets[: min(design.port_inputs, 4)], left))
+    taken_off = "the inputs and the target" if design.port_inputs else "the signal"
+    choices.note("offsets", shown, f"taken off {taken_off} before the core")
     return design
 
 

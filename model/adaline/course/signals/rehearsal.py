@@ -55,7 +55,13 @@ class Rehearsal:
 
         best = steady_fit(excerpt, trained.taps, excerpt.settled)
         answer = judge(errors, idle, best, nothing)
-        if trained.hum or not (varied and np.ptp(excerpt.inputs, axis=0).any()):
+        if answer.status == "bad" and trained.guarded and self._talk:
+            # A loud talker drowns what is cancelled, so the rest must speak for the filter.
+            alone = ~np.isin(np.arange(excerpt.settled, len(excerpt.targets)), self._talk.samples)
+            if alone.sum() >= len(alone) / 8:
+                second = judge(errors[alone], idle[alone], None, nothing)
+                answer = second._replace(text=f"{second.text[:-1]} where nobody else talks.")
+        if not (varied and np.ptp(excerpt.inputs, axis=0).any()):
             return Review(answer)
         error = min(energy(errors) / len(errors), best.error if best else math.inf)
         findings = [*faults(trained, excerpt, error, given, self.predicting)]
