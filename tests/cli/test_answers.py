@@ -164,7 +164,7 @@ def test_an_audio_design_takes_any_sample(adaline, quiet_and_loud):
 
 
 def test_lms_that_stands_in_for_nlms_is_stable_at_full_scale(adaline, quiet_and_loud):
-    line = "run quiet.wav --taps 64 --sample-rate 60M --samples 50 --no-report --json"
+    line = "run quiet.wav --taps 64 --sample-rate 30M --samples 50 --no-report --json"
     result = adaline(line).json
     reason = "no two-path core on ecp5-85k is that fast"
     assert result["choices"]["rule"] == {"value": "lms", "reason": reason}
