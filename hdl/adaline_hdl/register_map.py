@@ -143,4 +143,4 @@ class RegisterMap:
     @property
     def mains_lsb(self) -> float:
         """In Hz."""
-        return self.design.sample_rate / 2 ** mains.tuning_of(self.design).phase_bits
+        return mains.resolution(self.design)

@@ -30,7 +30,6 @@ MAX_SIGNAL_DELAY = 1 << 24
 MAX_DELAYED_WORDS = 1 << 16  # in the bulk delays of all channels
 MAX_GAIN_BITS = 30
 
-_MOST_SAMPLES_A_CYCLE = 1 << 25
 _INT64_MAX = (1 << 63) - 1
 _WORDS = re.compile(r"([2-9]|[1-4][0-9]|5[0-3])-bit (un)?signed (hex|binary|octal|decimal|raw)")
 
@@ -116,8 +115,9 @@ class Design(CoreSpec):
         self._check_learning()
         self._check_architecture()
         self._check_contents()
-        self._check_guard()
-        self._check_hum()
+        guard.check(self)
+        mains.check(self, bool(self.delays or self.input_offset or self.input_scale))
+        vars(self).update(guard_block=int(self.guard_block), hum=float(self.hum))
         if self.precision is not None:
             vars(self)["step"] = rounded_step(self.step)
             check_widths(self)
@@ -193,57 +193,6 @@ class Design(CoreSpec):
             raise InputError(refusal)
         if self.registers and not self.learns_on_chip:
             raise InputError("this core's weights are constants: leave --registers out")
-
-    def _check_guard(self) -> None:
-        if self.guard_block not in guard.BLOCKS:
-            raise InputError(
-                f"the guard's block can't be {self.guard_block!r}: "
-                f"use a power of two, {guard.BLOCKS[0]} to {guard.BLOCKS[-1]:,}"
-            )
-        vars(self)["guard_block"] = int(self.guard_block)
-        if not self.learning_rule.is_guarded:
-            return
-        if not self.taps or self.hum:
-            raise InputError(
-                f"{self.rule} is for a filter with a reference: use --rule lms or nlms"
-            )
-        bipolar = self.precision is not None and self.precision.input.bipolar
-        extras = {"--bias": self.bias, "--leak": self.leak, "batches": self.batched}
-        tuned = self.epsilon is not None or self.epsilon_share != CoreSpec.epsilon_share
-        extras |= {"--epsilon or its share": tuned, "bipolar inputs": bipolar}
-        for extra, present in extras.items():
-            if present:
-                raise InputError(f"{self.rule} takes no {extra}: use --rule nlms")
-
-    def _check_hum(self) -> None:
-        if not 0 <= self.hum < math.inf:
-            raise InputError(f"the hum can't be at {self.hum} Hz: give the mains', 50 or 60")
-        vars(self)["hum"] = float(self.hum)
-        most = min(self.harmonics or mains.MOST_FOLLOWED, mains.MOST_FOLLOWED)
-        whole_number("the harmonic to follow", self.followed_harmonic, 0, most)
-        if not self.hum:
-            return
-        rate = self.sample_rate
-        if not rate:
-            raise InputError("--hum needs the signal's rate: give --sample-rate, such as 1k")
-        if not 1 / 2 < rate / self.hum < _MOST_SAMPLES_A_CYCLE:
-            raise InputError(f"{rate:g} samples a second can't carry {self.hum:g} Hz: check both")
-        if not (limit := mains.most_harmonics(self.hum, rate)):
-            raise InputError(
-                f"at {rate:g} samples a second, hum at {self.hum:g} Hz looks like an offset: "
-                "sample at another rate"
-            )
-        if self.taps != 1 or self.inputs % 2 or self.delays or self.input_offset + self.input_scale:
-            raise InputError("--hum makes its own inputs: leave out --taps and any delay")
-        whole_number(f"harmonics, at {rate:g} samples a second,", self.harmonics, 1, limit)
-        if self.learns_from_signs:
-            raise InputError(f"{self.rule} learns classes: use --rule lms for hum")
-        if self.frozen:
-            raise InputError(
-                "hum's phase wanders, so its core must keep learning: leave --frozen out"
-            )
-        if self.precision is not None and self.precision.input.bipolar:
-            raise InputError("--hum's sines need more than one bit: give --input-format Q1.15")
 
     def _check_contents(self) -> None:
         # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.

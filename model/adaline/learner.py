@@ -14,7 +14,7 @@ from adaline.engine.madaline2 import learn_layers
 from adaline.engine.oscillator import Oscillator
 from adaline.engine.quantizer import decide, output_scores
 from adaline.engine.tally import Tallies, new_counts, read_counts
-from adaline.engine.two_path import TwoPathLayer
+from adaline.engine.two_path_layer import TwoPathLayer
 from adaline.engine.weighted_sum import sum_of_squares
 from adaline.errors import InputError
 from adaline.stream import Results, Stream

@@ -23,11 +23,12 @@ class Guard:
         self.lsb = Fraction(design.fixed.output.lsb) if design.precision else 0
         self.sizes: list[Any] = [0, 0, 0, 0, 0]
         self.totals: list[Any] = [0, 0, 0, 0]
-        self.caution = self.samples = self.wins = self.overshoots = self.held = 0
+        self.caution = self.samples = self.wins = self.overshoots = self.steady = self.held = 0
         self.loudest: Any = 0
+        self.last_heard: Any = 0
         self.input_peak: Any = -math.inf
         self.weights = 2 ** (design.fan_in - 1).bit_length()
-        self.was_held = False
+        self.was_held = self.on_tones = False
 
     def listen(
         self, error: Any, d: Any, net: Any, bright_error: Any, background_error: Any
@@ -61,12 +62,14 @@ class Guard:
             change += pace.learned >> max(excess, 0)
         if excess > 0:
             outdone = pace.lead[0] * background < pace.lead[1] * bright
-            change -= pace.released * (outdone and 16 * own < heard)
-            change -= pace.eased * (self.wins >= guard.WINS_TO_EASE)
+            deep = 16 * own < heard  # too small for a talker
+            change -= pace.released * (outdone and deep)
+            change -= pace.eased * (self.wins >= (1 if deep else guard.WINS_TO_EASE))
         self.caution = min(max(self.caution + int(change), 0), pace.most)
 
         self.was_held |= excess > guard.LONGEST_BRAKE
-        if self.overshoots >= guard.CLIPPING and 2 * heard < 3 * output:
+        self.on_tones |= self.steady >= guard.STEADY and pace.great_lead * background < bright
+        if self.on_tones or (self.overshoots >= guard.CLIPPING and 2 * heard < 3 * output):
             return 0
         if excess > guard.LONGEST_BRAKE:
             self.held += 1
@@ -87,12 +90,17 @@ class Guard:
         own, candidate, output, heard = self.totals
         won = 8 * candidate < 7 * own
         self.wins = min(self.wins + 1, guard.WINS_TO_ADOPT) if won else 0
-        adopts = self.wins == guard.WINS_TO_ADOPT or (won and not self.was_held)
+        trusted = self.wins == guard.WINS_TO_ADOPT or not self.was_held
+        adopts = won and trusted and not self.on_tones
         self.loudest = max(
             heard, self.loudest - self.share(self.loudest, guard.LOUDEST_DECAY_SHIFT)
         )
         overshot = not won and 4 * heard > 3 * self.loudest and 8 * (output - heard) > 3 * own
         overshoots = self.overshoots + (guard.OVERSHOOT if overshot else -1)
         self.overshoots = min(max(overshoots, 0), guard.MOST_OVERSHOOTS)
+        is_steady = 2**self.pace.steadiness * abs(heard - self.last_heard) < heard
+        steady = self.steady + (1 if is_steady else -guard.UNSTEADY)
+        self.steady, self.last_heard = min(max(steady, 0), guard.MOST_STEADY), heard
+        self.on_tones &= self.steady > 0
         self.totals, self.was_held = [0, 0, 0, 0], False
         return True, adopts

@@ -20,22 +20,29 @@ class _Act(NamedTuple):
     drift: float = 0.0  # the same, over each block
     clips: bool = False
     far: float = 1.0
+    tone: bool = False  # at half the sample rate, whose echo is steady over any block
 
 
 _CALL = (
-    _Act(48),
+    _Act(4, noise=1, far=2**-6),
+    _Act(12, noise=2**-10, tone=True),
+    _Act(8, noise=2**-10, change=1, tone=True),
+    _Act(8, noise=2**-10, change=1, tone=True),
+    _Act(8, noise=1, tone=True),
+    _Act(40, noise=0),
+    _Act(8),
     _Act(12, noise=1),  # a second talker
     _Act(8),
     _Act(16, change=1),
     _Act(24),
     _Act(16, change=2**-4),
-    _Act(24, drift=2**-5),
+    _Act(16, drift=2**-5),
     _Act(4, far=0),
     _Act(16, noise=2**-3, change=2**-1),
-    _Act(24),
-    _Act(64, clips=True),
+    _Act(16),
+    _Act(128, clips=True),
     _Act(8, noise=1),
-    _Act(24, noise=0),
+    _Act(8),
 )
 _SHORTEST_ACT_BLOCK = 8  # samples; a guard with shorter blocks still needs time to learn
 # Each lasts so many blocks, with the hum so far from nominal, in shares of the oscillator's reach.
@@ -79,8 +86,11 @@ def _call(design: Design, random: np.random.Generator) -> Iterator[tuple[Any, An
     path, line = some_path(), np.zeros((taps - 1, design.inputs))
     for act in _CALL:
         count = act.blocks * block
-        swell = random.choice([1, 1, 0.4], act.blocks).repeat(block)[:, None]
-        x = random.uniform(-level, level, (count, design.inputs)) * swell * act.far
+        x = random.uniform(-level, level, (count, design.inputs)) * act.far
+        if act.tone:
+            x[::2], x[1::2] = level, -level
+        else:
+            x *= random.choice([1, 1, 0.4], act.blocks).repeat(block)[:, None]
         x = q.input.to_reals(q.input.to_words(x))
         played = np.vstack((line, x.clip(-level / 2, level / 2) if act.clips else x))
         line, path = played[count:], (path + act.change * some_path()) / np.hypot(1, act.change)

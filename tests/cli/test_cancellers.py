@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from scipy import signal
 
 from adaline import Options, design_file
 from adaline.comparison import compare
@@ -15,7 +14,7 @@ from adaline.planning import plan
 from adaline_cli import plots
 from tests.cli.test_answers import kinds
 from tests.model import echo_scenes as scenes
-from tests.model.test_hum import hum_at
+from tests.model.test_hum import band_db, hum_at
 from tests.model.test_two_path import FAR, LINE, NEAR
 
 QUICK = "-o out --no-report --json"
@@ -101,11 +100,6 @@ def test_the_plot_shows_the_reduction_and_marks_where_learning_was_held():
     assert held[talk].mean() > 0.7 and held[time < 1].mean() < 0.3
 
 
-def band_db(values, low, high, rate=1000):
-    frequencies, power = signal.periodogram(values[2 * rate :], rate, "hann")
-    return 10 * np.log10(power[(frequencies >= low) & (frequencies <= high)].sum())
-
-
 def test_a_recorded_ecg_loses_its_hum_and_keeps_its_beats(adaline, shared_data):
     path = shared_data / "ecg50hz.csv"
     result = adaline(f"run --hum 50 --sample-rate 1k --samples 300 {QUICK}", path).json
@@ -176,6 +170,15 @@ def test_the_harmonics_and_the_one_to_follow_come_from_the_data(adaline, sizes):
     known = save_leads("leads.csv", sizes=sizes)
     adaline(f"compare leads.csv --hum 50 --sample-rate 1k --target noisy {QUICK}")
     assert falls_db(*known) > 25
+
+
+def test_a_gap_in_another_lead_is_no_fault(adaline):
+    known = save_leads("leads.csv")
+    leads = pd.read_csv("leads.csv")
+    leads.loc[7, "other"] = None
+    leads.to_csv("leads.csv", index=False)
+    adaline(f"compare leads.csv --hum 50 --sample-rate 1k --target noisy {QUICK}")
+    assert falls_db(*known) > 30
 
 
 def test_a_signal_with_no_hum_gets_a_bad_verdict(adaline):

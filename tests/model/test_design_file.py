@@ -115,14 +115,14 @@ def test_what_is_no_design_file(tmp_path):
 def test_stored_designs_give_what_they_always_gave(path):
     """These files stand for users' own: add to them, and never write them afresh."""
     design, kept = design_file.load(path), json.loads(path.with_suffix(".json").read_text())
-    inputs = np.array(kept["inputs"])
+    inputs = np.array(kept["inputs"])  # for hum, the noisy signal
     if design.classes:
         assert predict(design, inputs).tolist() == kept["predictions"]
         assert decision_scores(design, inputs).tolist() == kept["nets"]
-    else:
+    elif not design.hum:
         assert predict(design, inputs) == pytest.approx(kept["predictions"], rel=1e-12)
     if design.taps:
-        _, error = AdaptiveFilter.from_design(design).process(inputs, kept["desired"])
+        _, error = AdaptiveFilter.from_design(design).process(inputs, kept.get("desired"))
         assert error.tolist() == kept["errors while learning"]
 
 

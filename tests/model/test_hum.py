@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy import signal
 
 from adaline import AdaptiveFilter, Precision
 from adaline.course import course_for
@@ -26,6 +27,12 @@ def hum_at(hertz, rate, sizes=(0.3, 0, 0.1), seconds=8):
     phase = 2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate
     carried = enumerate(sizes[: mains.harmonics_below_half(hertz, rate)], 1)
     return sum(size * np.sin(n * phase + n) for n, size in carried)
+
+
+def band_db(values, low, high, rate=1000):
+    """After two seconds."""
+    frequencies, power = signal.periodogram(values[2 * rate :], rate, "hann")
+    return 10 * np.log10(power[(frequencies >= low) & (frequencies <= high)].sum())
 
 
 def falls_db(hum, rate, /, **options):

@@ -19,6 +19,7 @@ from adaline.options import blank_design, overridden
 from adaline.planning import plan
 from adaline.prediction import filter_signals, predict, unit_nets
 from tests.campaigns.random_designs import FILTER_RULES, PLAIN_RULES
+from tests.model.test_hum import band_db
 
 
 def compared(task, **options):
@@ -201,12 +202,6 @@ def test_hum_leaves_an_ecg_and_the_heartbeat_stays(shared_data, centred, options
     phase = 2 * np.pi * 50 * np.arange(len(ecg)) / 1000
     mains = np.c_[np.sin(phase), np.cos(phase)]
     cleaned = error_signal(Signals.from_arrays(mains, ecg), taps=1, **options)
-
-    def band_db(signal, low, high):
-        settled = signal[2000:] - signal[2000:].mean()
-        power = np.abs(np.fft.rfft(settled * np.hanning(len(settled)))) ** 2
-        hertz = np.fft.rfftfreq(len(settled), 1 / 1000)
-        return 10 * np.log10(power[(low <= hertz) & (hertz <= high)].sum())
 
     assert band_db(ecg, 49.5, 50.5) - band_db(cleaned, 49.5, 50.5) >= 28
     assert abs(band_db(ecg, 1, 40) - band_db(cleaned, 1, 40)) < 0.2

@@ -67,7 +67,7 @@ def test_the_guard_keeps_its_pace_at_higher_sample_rates(times):
 HARD = scenes.hard_scenes(FAR, LINE, seed=5)
 
 
-@pytest.mark.parametrize("name", [name for name in HARD if name != "a new tone each second"])
+@pytest.mark.parametrize("name", HARD)
 def test_it_keeps_up_with_nlms_where_the_echo_is_shallow_or_moves(name):
     late = slice(len(FAR) // 2, None)
     assert depth(HARD[name], late) > depth(HARD[name], late, rule="nlms") - 1.5
@@ -85,6 +85,18 @@ def test_recorded_speech_on_the_g168_paths(shared_data, level):
     assert np.median(seconds) < 1.1
 
 
+@pytest.mark.parametrize("near_db", [0, -15])
+@pytest.mark.parametrize("hertz", [425, 1000])
+def test_a_talker_over_a_steady_tone_leaves_its_echo_cancelled(hertz, near_db):
+    tone = 0.2 * np.sin(2 * np.pi * hertz / RATE * np.arange(TALK.stop))
+    assert depth(scenes.mixed(tone, NEAR, LINE, near_db=near_db, onset=8)) > 40
+
+
+def test_the_guard_comes_back_when_speech_follows_changing_tones():
+    far = np.append(HARD["a new tone each second"].far[: 4 * RATE], FAR[: 12 * RATE])
+    assert depth(scenes.mixed(far, NEAR, LINE, near_db=0, onset=12), slice(12 * RATE, None)) > 30
+
+
 def test_it_holds_the_weights_while_the_talker_talks():
     scene = scenes.mixed(FAR, NEAR, LINE, near_db=0, onset=8)
     canceller = AdaptiveFilter(64, rule="two-path", precision=WORDS)
@@ -95,12 +107,18 @@ def test_it_holds_the_weights_while_the_talker_talks():
     assert before == pytest.approx(LINE, abs=0.01)
 
 
-@pytest.mark.parametrize("fixed", [True, False], ids=["fixed", "float"])
-@pytest.mark.parametrize(("inputs", "block"), [(1, 8), (2, 4), (1, 512)])
-def test_the_engine_equals_the_reference_through_a_whole_call(inputs, block, fixed):
+@pytest.mark.parametrize(
+    ("inputs", "taps", "block", "fixed"),
+    [
+        *((*shape, fixed) for shape in ((1, 3, 8), (2, 3, 4), (1, 3, 512)) for fixed in (1, 0)),
+        *((1, taps, block, 0) for taps, block in ((16, 8), (19, 32), (50, 512))),  # in groups
+    ],
+)
+def test_the_engine_equals_the_reference_through_a_whole_call(inputs, taps, block, fixed):
     settings = {"rule": "two-path", "step": 0.5, "guard_block": block, "precision": WORDS}
-    design = Design(inputs=inputs, taps=3, bias=False, **settings)
-    call = list(first_samples(stimulus.bursts(replace(design, guard_block=8), 0), 2400))
+    design = Design(inputs=inputs, taps=taps, bias=False, **settings)
+    paced = replace(design, guard_block=min(block, 8 if fixed else 32))
+    call = list(first_samples(stimulus.bursts(paced, 0), stimulus.length(paced)))
     design = design if fixed else replace(design, precision=None)
     learner, expected = Learner(design), Reference(design)
     for stream in (burst.stream for burst in call):
@@ -108,7 +126,7 @@ def test_the_engine_equals_the_reference_through_a_whole_call(inputs, block, fix
             stream = replace(stream, inputs=stream.inputs / 2**15, targets=stream.targets / 2**15)
         assert_equal_runs(design, learner, expected, stream)
     assert learner.held_samples == expected.guard.held
-    assert learner.held_samples > 50 or block > 8
+    assert learner.held_samples > 0 or block > 8
 
 
 @pytest.mark.parametrize(

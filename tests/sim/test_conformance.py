@@ -61,6 +61,12 @@ def case(name, arch):
     return with_random_weights(Design(**fields), seed=2)
 
 
+def scene_samples(name, arch):
+    """Both cores have the same guard, which is slow to simulate folded: one case sees it all."""
+    whole = arch != "folded" or not name.startswith("two-path-")
+    return scenes.length(case(name, arch)) * 4 // (3 if whole else 24)
+
+
 def conforms(design, simulator="icarus", samples=400):
     verdict = check_design(design, simulator, samples=samples).require()
     assert verdict.samples > 0.7 * samples
@@ -72,7 +78,7 @@ def conforms(design, simulator="icarus", samples=400):
 )
 def test_each_option_in_each_architecture(name, arch):
     design = case(name, arch)
-    verdict = conforms(design, samples=400 + scenes.length(design))
+    verdict = conforms(design, samples=400 + scene_samples(name, arch))
     assert verdict.weights_compared == design.learns_on_chip
     stated = timing(design)
     assert (verdict.latency, verdict.clocks_per_sample) == (
@@ -136,9 +142,8 @@ def test_random_designs(seed):
 )
 def test_vhdl(name, arch):
     design = case(name, arch)
-    assert (
-        conforms(design, "ghdl", 250 + scenes.length(design)).weights_compared == design.registers
-    )
+    verdict = conforms(design, "ghdl", 250 + scene_samples(name, arch))
+    assert verdict.weights_compared == design.registers
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from tests.campaigns.conformance import check_design
 
 DESIGN = mutate.core_design("direct two-path")
 DECISIONS = (
-    *("outdone", "deep", "alone", "won", "loud", "overshot"),
+    *("outdone", "deep", "alone", "won", "loud", "overshot", "clips"),
+    *("steady", "outclassed", "on_tones"),
     *("block_ends", "held_in_block", "adopts", "held"),
 )
 

@@ -11,7 +11,9 @@ from adaline.data import Table
 from adaline.design import Design
 from adaline.formats import Precision
 from adaline.learner import Learner
+from adaline.options import Options, blank_design
 from adaline.prediction import predict
+from adaline_hdl import register_map
 from adaline_hdl.export.documents import documents
 from adaline_hdl.ports import input_fields, output_fields
 from adaline_sim.words import pack
@@ -117,3 +119,24 @@ def test_two_headers_reach_narrow_and_wide_weights(tmp_path, compiler):
     """
     printed = run_c(tmp_path, [wide, narrow], program, compiler)
     assert printed == f"2 fffffffe 5 ffffff80 {5 - 2**39} -2"
+
+
+@pytest.mark.parametrize("compiler", INSTALLED)
+def test_a_host_feeds_a_hum_core_and_reads_both_cancellers(tmp_path, compiler):
+    settings = {"registers": True, "sample_rate": 1000}
+    hum = replace(blank_design(Options(hum=50, **settings)), name="hum")
+    echo = replace(blank_design(Options(taps=4, rule="two-path", **settings)), name="echo")
+    program = r"""
+    int main(void) {
+        double noisy = -0.25;
+        uint8_t sample[HUM_SAMPLE_BYTES];
+        hum_pack(sample, NULL, &noisy);
+        for (int i = 0; i < HUM_SAMPLE_BYTES; i++) printf("%02x", sample[i]);
+        printf(" %.6f %d %d", HUM_MAINS_HZ(0xffffff00u), (int)HUM_REG_MAINS, (int)ECHO_REG_HELD);
+        return 0;
+    }
+    """
+    sample, hertz, *addresses = run_c(tmp_path, [hum, echo], program, compiler).split()
+    assert int.from_bytes(bytes.fromhex(sample), "little", signed=True) == -(2**13)
+    assert float(hertz) == pytest.approx(50 - 256 * 1000 / 2**21, abs=1e-6)
+    assert list(map(int, addresses)) == [register_map.MAINS.address, register_map.HELD.address]

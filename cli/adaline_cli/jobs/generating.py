@@ -61,17 +61,18 @@ class Delivery:
             if not first.learning_rule.has_epsilon or tuned:
                 raise
             fits = any_fits(first, device)
+            simpler = {}
             for rule in _SIMPLER_RULES[not first.guarded :]:
                 with suppress(InputError):
-                    simpler = replace(options, rule=rule)
-                    design, reason = choose_architecture(design_of(simpler), rate, device)
+                    simpler[rule] = design_of(replace(options, rule=rule))
+                    design, reason = choose_architecture(simpler[rule], rate, device)
                     break
             else:
-                kind = "faster" if fits else "smaller"
-                raise InputError(f"{refusal}; --rule lms has {kind} cores") from None
+                hint = f"; --rule lms has {'faster' if fits else 'smaller'} cores"
+                raise InputError(f"{refusal}{hint * (rule not in simpler)}") from None
             fault = f"on {device} is that fast" if fits else f"fits {device}"
             fault = f"{first.rule if first.guarded else 'NLMS'} core {fault}"
-            options, reasons = simpler, {"rule": f"no {fault}"}
+            options, reasons = replace(options, rule=rule), {"rule": f"no {fault}"}
             observer.note(f"No {fault}, so the rule is {rule}.")
         observer.note(reason)
         return replace(options, arch=design.arch, lanes=design.lanes), reasons

@@ -70,9 +70,10 @@ class Source:
     def _noisy_signal(self, like: Design | None = None) -> Signals:
         if self.desired or self.features:
             raise InputError("--hum takes the noisy signal alone: give that as DATA, with --target")
-        return of_kind(
-            Signals, self._load(True, like), f"{self.data} is a table, with no hum"
-        ).alone()
+        # The other leads aren't used, so a gap in one of them is no fault.
+        named = self.target is not None and not find_example(self.data)
+        task = (replace(self, features=(self.target,)) if named else self)._load(True, like)
+        return of_kind(Signals, task, f"{self.data} is a table, with no hum").alone()
 
     def signals_for(self, design: Design) -> Signals:
         """The channels that a filter knows by name if the file has them, else those asked for."""

@@ -142,7 +142,7 @@ def follow(on_take: Pipeline, design: Design, x: Words, target: Words, correctio
 
 
 def _averages(on_take: Pipeline, design: Design, x: Words, target: Words) -> Words:
-    bits, followed = mains.tuning_of(design).block_bits, 2 * max(design.followed_harmonic - 1, 0)
+    bits, followed = mains.tuning_of(design).block_bits, mains.followed_sine(design)
     product_format = x.format * target.format
     total_format = product_format.sum_of(2**bits)
 

@@ -9,7 +9,8 @@ from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND, LONGEST_BRAKE
 from adaline_hdl.blocks import step
 from adaline_hdl.blocks.arithmetic import fitted
 from adaline_hdl.blocks.axis import Sample
-from adaline_hdl.blocks.guard import HOLD, OCTAVES, Evidence, rule_on
+from adaline_hdl.blocks.guard import rule_on
+from adaline_hdl.blocks.guard.measures import HOLD, OCTAVES, Evidence
 from adaline_hdl.blocks.regressor import emphasised
 from adaline_hdl.blocks.result import Result
 from adaline_hdl.blocks.weighted_sum import fit_all, round_all

@@ -30,8 +30,11 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     flow_freely(circuit, design, sample, result)
 
     if bank and sample.learns:
-        valid, learn = sample.valid[0], _learn_on_two_paths if design.guarded else _learn
-        held = learn(logic, bank, sample, result, host)
+        valid, held = sample.valid[0], None
+        if design.guarded:
+            held = _learn_on_two_paths(logic, bank, sample, result, host)
+        else:
+            _learn(logic, bank, sample, result, host)
         if host:
             learning = all_of(valid, sample.learns[0])
             shown = gauges(Pipeline(circuit, valid), design, sample, result, held)
@@ -42,7 +45,7 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
 
 def _learn(
     logic: Pipeline, bank: WeightBank, sample: Sample, result: Result, host: Host | None
-) -> Words | None:
+) -> None:
     design = bank.design
     assert sample.learns
     power = partial(step.input_power, logic, design, sample.inputs, sample.valid)
@@ -58,12 +61,11 @@ def _learn(
     )
     change_format = gains.format * directions.format
     bank.learn(sample.valid[0], adapts, sample.last, change_of, change_format, host)
-    return None
 
 
 def _learn_on_two_paths(
     logic: Pipeline, bank: WeightBank, sample: Sample, result: Result, host: Host | None
-) -> Words | None:
+) -> Words:
     """Returns whether the guard holds the foreground."""
     design, x, bright_x, valid = bank.design, sample.inputs, sample.bright_inputs, sample.valid
     assert bright_x

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from adaline.course.protocol import Course
 from adaline.course.signals import SignalCourse
+from adaline.course.signals.kinds import signal_course
 from adaline.course.signals.outline import outline_signals
 from adaline.course.signals.ports import in_units_of
 from adaline.course.table import TableCourse
@@ -28,7 +29,7 @@ def course_for(design: Design, task: Table | Signals) -> Course:
     bipolar = design.precision is not None and design.precision.input.bipolar
     if isinstance(task, Table):
         return TableCourse(design, task, bipolar)
-    return SignalCourse(in_units_of(task, design), task, bipolar)
+    return signal_course(in_units_of(task, design), task, bipolar)
 
 
 def training_streams(design: Design, task: Table | Signals) -> Iterator[Stream]:

@@ -39,7 +39,7 @@ def prefetch(typing: Any, vector: Any, index: Any) -> Any:
     return types.void(vector, types.intp), generate
 
 
-_FUSED = ["contract"]  # a product and a sum may become one instruction
+FUSED = ["contract"]  # a product and a sum may become one instruction
 
 
 @intrinsic
@@ -61,10 +61,10 @@ def dot(typing: Any, left: Any, right: Any) -> Any:
         def total(terms: list[Any]) -> Any:
             if len(terms) == 1:
                 return terms[0]
-            return builder.fadd(total(terms[::2]), total(terms[1::2]), flags=_FUSED)
+            return builder.fadd(total(terms[::2]), total(terms[1::2]), flags=FUSED)
 
         pairs = zip(*(cgutils.unpack_tuple(builder, items) for items in arguments), strict=True)
-        return total([builder.fmul(a, b, flags=_FUSED) for a, b in pairs])
+        return total([builder.fmul(a, b, flags=FUSED) for a, b in pairs])
 
     return types.float64(left, right), generate
 
@@ -78,7 +78,7 @@ def plus_scaled(typing: Any, base: Any, gain: Any, direction: Any) -> Any:
             *(cgutils.unpack_tuple(builder, items) for items in arguments[::2]), strict=True
         )
         items = [
-            builder.fadd(a, builder.fmul(arguments[1], b, flags=_FUSED), flags=_FUSED)
+            builder.fadd(a, builder.fmul(arguments[1], b, flags=FUSED), flags=FUSED)
             for a, b in pairs
         ]
         return context.make_tuple(builder, base, items)

@@ -72,19 +72,13 @@ class Oscillator:
         half = half if design.precision is None else design.precision.input.to_words(half)
         self._table = np.concatenate((half, -half))
         self._tuning, self._width = mains.tuning_of(design), design.inputs
-        self._followed = 2 * max(design.followed_harmonic - 1, 0)
+        self._followed = mains.followed_sine(design)
         self._state = np.zeros(_TURNED + 1, np.int64)
         self._sums = np.zeros((2, 2), half.dtype)  # two averages in a row, of each product
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # joblib and Dask may hand arrays over read-only.
-        vars(self).update({k: v.copy() if hasattr(v, "copy") else v for k, v in state.items()})
-
-    def copy(self) -> "Oscillator":
-        """One that goes on from here by itself."""
-        twin = Oscillator.__new__(Oscillator)
-        vars(twin).update(vars(self), _state=self._state.copy(), _sums=self._sums.copy())
-        return twin
+        # A copy goes on by itself. joblib and Dask may also hand arrays over read-only.
+        vars(self).update(state, _state=state["_state"].copy(), _sums=state["_sums"].copy())
 
     @property
     def correction(self) -> int:

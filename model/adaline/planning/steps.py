@@ -12,6 +12,7 @@ from adaline.design import Design, two_path_form
 from adaline.formats import power_of_two_under, step_text
 from adaline.options import EPSILON_OPTIONS, Choices, Options, gain_to_expect, own_step
 from adaline.planning.sizing import input_format
+from adaline.spec.guard import lacked
 
 # With a larger ε, NLMS learns less from quiet stretches, as LMS does, and is as stable as ever.
 EPSILON_SHARES = (2.0**-9, 2.0**-5, 2.0**-2)
@@ -95,9 +96,8 @@ def _by_trial(design: Design, course: Course, trial: Trial, choices: Choices) ->
 def _may_be_guarded(design: Design, course: Course, options: Options) -> bool:
     """Whether the options leave the rule open, and ask for nothing that two-path lacks."""
     tuned = options.given("rule", "step", "epsilon", "epsilon_share")
-    extras = design.bias or design.leak or design.batched or design.architecture.tree_radix
     bipolar = input_format(course, options).bipolar
-    return course.may_be_a_call and not (tuned or extras or bipolar)
+    return course.may_be_a_call and not (tuned or lacked(design) or bipolar)
 
 
 def _best_filter(design: Design, course: Course, trial: Trial, options: Options) -> Tried:

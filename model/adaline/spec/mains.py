@@ -1,8 +1,10 @@
-"""The mains oscillator's constants, for a design that makes its own reference."""
+"""The mains oscillator's constants and limits, for a design that makes its own reference."""
 
 import math
 from typing import NamedTuple
 
+from adaline.errors import InputError
+from adaline.formats import whole_number
 from adaline.spec.core import CoreSpec
 
 TABLE_BITS = 10  # of the phase, that pick a sine
@@ -19,6 +21,7 @@ _GAIN_SHIFT = 2  # each block takes a quarter off the error in frequency
 _REACH = 1 / 50
 _CLEAR = 0.48  # of the sample rate; nearer to half of it, a line meets its own mirror image
 _SETTLING_SECONDS = 0.5
+_MOST_SAMPLES_A_CYCLE = 1 << 25
 
 
 class Tuning(NamedTuple):
@@ -37,9 +40,19 @@ def tuning_of(design: CoreSpec) -> Tuning:
     return Tuning(block_bits, phase_bits, round(gain) % (1 << phase_bits), reach)
 
 
+def followed_sine(design: CoreSpec) -> int:
+    """Its place among the inputs. The cosine is the next."""
+    return 2 * max(design.followed_harmonic - 1, 0)
+
+
+def resolution(design: CoreSpec) -> float:
+    """In Hz: what one more word of phase in each sample adds to the frequency."""
+    return design.sample_rate / 2 ** tuning_of(design).phase_bits
+
+
 def frequency(design: CoreSpec, correction: int) -> float:
     """In Hz, of an oscillator whose phase gains so much more than is nominal."""
-    return design.hum + correction * design.sample_rate / 2 ** tuning_of(design).phase_bits
+    return design.hum + correction * resolution(design)
 
 
 def harmonics_below_half(hum: float, sample_rate: float) -> int:
@@ -62,3 +75,32 @@ def settling_step(sample_rate: float) -> float:
 def wave_names(hum: float, harmonics: int) -> tuple[str, ...]:
     lines = (hum * (n + 1) for n in range(harmonics))
     return tuple(f"{wave} {line:g} Hz" for line in lines for wave in ("sine", "cosine"))
+
+
+def check(design: CoreSpec, reshapes: bool) -> None:
+    """`reshapes` says whether the design delays, centres or scales its inputs."""
+    if not 0 <= design.hum < math.inf:
+        raise InputError(f"the hum can't be at {design.hum} Hz: give the mains', 50 or 60")
+    most = min(design.harmonics or MOST_FOLLOWED, MOST_FOLLOWED)
+    whole_number("the harmonic to follow", design.followed_harmonic, 0, most)
+    if not design.hum:
+        return
+    rate = design.sample_rate
+    if not rate:
+        raise InputError("--hum needs the signal's rate: give --sample-rate, such as 1k")
+    if not 1 / 2 < rate / design.hum < _MOST_SAMPLES_A_CYCLE:
+        raise InputError(f"{rate:g} samples a second can't carry {design.hum:g} Hz: check both")
+    if not (limit := most_harmonics(design.hum, rate)):
+        raise InputError(
+            f"at {rate:g} samples a second, hum at {design.hum:g} Hz looks like an offset: "
+            "sample at another rate"
+        )
+    if design.taps != 1 or design.inputs % 2 or reshapes:
+        raise InputError("--hum makes its own inputs: leave out --taps and any delay")
+    whole_number(f"harmonics, at {rate:g} samples a second,", design.harmonics, 1, limit)
+    if design.learns_from_signs:
+        raise InputError(f"{design.rule} learns classes: use --rule lms for hum")
+    if design.frozen:
+        raise InputError("hum's phase wanders, so its core must keep learning: leave --frozen out")
+    if design.precision is not None and design.precision.input.bipolar:
+        raise InputError("--hum's sines need more than one bit: give --input-format Q1.15")

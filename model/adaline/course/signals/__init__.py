@@ -24,21 +24,19 @@ from adaline.course.scaling import (
     user_outputs,
 )
 from adaline.course.scoring import Progress, Score, Sink
-from adaline.course.signals.account import account
+from adaline.course.signals.account import echo_account
 from adaline.course.signals.fitting import Excerpt
-from adaline.course.signals.hum import review_hum
 from adaline.course.signals.meter import SignalMeter
 from adaline.course.signals.ports import port_peaks, port_places
 from adaline.course.signals.rehearsal import Rehearsal
 from adaline.course.signals.survey import Survey, survey
-from adaline.course.signals.waves import with_waves
 from adaline.data import Recording, Signals
 from adaline.data.signals import BLOCK
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.learner import Learner
 from adaline.optimum import MAX_SOLVED_WEIGHTS, LeastSquares, wiener
-from adaline.options import Options, own_step
+from adaline.options import Options
 from adaline.stream import Stream
 
 _FAINTEST = 1e-8  # of the loudest power: what formats are still made to serve
@@ -68,8 +66,6 @@ class SignalCourse(Course):
     )
 
     def __init__(self, design: Design, signals: Signals, bipolar: bool) -> None:
-        if design.hum:
-            signals = with_waves(design, signals)
         if signals.channels != design.inputs or design.outputs != 1:
             raise InputError(
                 f"the design takes {design.inputs} channels to {design.outputs} outputs, "
@@ -81,7 +77,7 @@ class SignalCourse(Course):
         self.block, self.scored = max(BLOCK // signals.channels, 1), len(signals) // 4
         self.wanted = signals.wanted
         sides = signals.reference, signals.desired
-        self.may_be_a_call = not design.hum and all(side and side.is_audio for side in sides)
+        self.may_be_a_call = all(side and side.is_audio for side in sides)
         self.terms = Terms(
             "samples",
             "no filter" if signals.desired else "last value",
@@ -113,6 +109,10 @@ class SignalCourse(Course):
         stop = block.start + len(block.inputs)
         control = control_bytes(design, epoch, block.start, stop, len(self))
         return as_stream(design, block.inputs, block.targets, control)
+
+    def applied(self, design: Design, block: Block) -> Stream:
+        """As a trained design is given it, to be scored."""
+        return as_stream(design, block.inputs, block.targets, held(len(block.inputs)))
 
     def streams(self, design: Design) -> Iterator[Stream]:
         for epoch in range(core_epochs(design)):
@@ -150,9 +150,7 @@ class SignalCourse(Course):
     ) -> Score:
         learner, meter = Learner(design), SignalMeter(self.survey.final)
         for block in self.blocks():
-            stream = self.stream(design, block, 0)
-            if not design.hum:  # whose weights are of use only while they follow its phase
-                stream.control[:] = held(len(stream))
+            stream = self.applied(design, block)
             _deliver(design, block.desired, *learner.nets_and_errors(stream), meter, sink)
             if progress:
                 progress(meter.seen, len(self))
@@ -252,19 +250,16 @@ class SignalCourse(Course):
 
     def step_trial(self, design: Design) -> Callable[[Design], float] | None:
         """A recording runs at one step throughout, so that is tried on an excerpt."""
-        untried = design.update == "batch" or (design.hum and own_step(design))
-        return None if untried else self._rehearsal.cost
+        return None if design.update == "batch" else self._rehearsal.cost
 
     def review(self, trained: Design, score: Score, history: History, given: Options) -> Review:
-        if trained.hum:
-            return review_hum(trained, self.task.wanted)
         return self._rehearsal.review(trained, history, given, self.may_be_a_call)
 
     def fails_in_double_talk(self, design: Design) -> bool:
         return self._rehearsal.depth_in_double_talk(design) is not None
 
     def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
-        return account(design, history, self.terms)
+        return echo_account(design, history, self.terms)
 
     @cached_property
     def _rehearsal(self) -> Rehearsal:
@@ -294,7 +289,7 @@ class SignalCourse(Course):
         """A stretch of the signals, held in memory."""
         x, d = self.task.read(start, stop)
         signals = Signals.from_arrays(x, d if self.task.desired else None, rate=self.task.rate)
-        return self.moved(design, SignalCourse(design, signals, self.bipolar))
+        return self.moved(design, type(self)(design, signals, self.bipolar))
 
 
 def _parts(start: int, samples: int, stretch: int) -> Iterator[slice]:

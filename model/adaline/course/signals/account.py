@@ -15,28 +15,26 @@ _SHORTEST_TALK = 16  # blocks; the guard also holds for a moment as the path cha
 _MOST_LISTED, _FAINTEST = 3, 0.005
 
 
-def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
-    """Nothing for a filter that may be no canceller, or that takes nothing away."""
-    if not (design.hum or design.guarded) or history.power is None:
+def hum_account(design: Design, history: History) -> tuple[str, ...]:
+    if not (shares := _cancelled_and_kept(history)):
         return ()
-    lengths = np.diff(history.samples, prepend=0)
-    heard, left = float(history.power @ lengths), float(history.mse @ lengths)
-    if not left < heard:
-        return ()
-    cancelled, kept = _share(1 - left / heard), _share(left / heard)
-    if design.hum:
-        return (
-            f"Cancelled: {_hum(design, history)}. That was {cancelled} of the whole run's power.",
-            f"Kept: the other {kept}, which is the error signal{_less_offset(design)}.",
-        )
+    return (
+        f"Cancelled: {_hum(design, history)}. That was {shares[0]} of the whole run's power.",
+        f"Kept: the other {shares[1]}, which is the error signal{_less_offset(design)}.",
+    )
 
-    assert history.held is not None
-    held = float(np.average(history.held, weights=lengths))
+
+def echo_account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
+    """Nothing for a filter without a guard, which may be no canceller."""
+    if history.held is None or history.power is None:
+        return ()
+    if not (shares := _cancelled_and_kept(history)):
+        return ()
+    (cancelled, kept), edges = shares, np.append(0, history.samples)
+    held = float(np.average(history.held, weights=np.diff(edges)))
     talks = _runs(talking(history.mse, history.power, history.held))
-    edges = np.append(0, history.samples)
-    talks = [
-        t for t in talks if edges[t.stop] - edges[t.start] >= _SHORTEST_TALK * design.guard_block
-    ]
+    shortest = _SHORTEST_TALK * design.guard_block
+    talks = [talk for talk in talks if edges[talk.stop] - edges[talk.start] >= shortest]
     settled = history.samples > history.samples[-1] / 4
     for talk in talks:  # with the stretches in which it may begin and end
         settled[max(talk.start - _MARGIN, 0) : talk.stop + _MARGIN] = False
@@ -50,9 +48,18 @@ def account(design: Design, history: History, terms: Terms) -> tuple[str, ...]:
     return (
         f"Cancelled: what follows the reference, which was {cancelled} of the desired signal's "
         f"power.{falls}",
-        f"Kept: the other {kept}, which is the error signal{_when(talks, history, terms)}. The "
+        f"Kept: the other {kept}, which is the error signal{_when(talks, edges, terms)}. The "
         f"guard held the weights for {_share(held)} of the time.",
     )
+
+
+def _cancelled_and_kept(history: History) -> tuple[str, str] | None:
+    """Shares of the desired signal's power. None if nothing was taken away."""
+    if history.power is None:
+        return None
+    lengths = np.diff(history.samples, prepend=0)
+    heard, left = float(history.power @ lengths), float(history.mse @ lengths)
+    return (_share(1 - left / heard), _share(left / heard)) if left < heard else None
 
 
 def _share(share: float) -> str:
@@ -80,11 +87,10 @@ def _runs(flags: NDArray[np.bool_]) -> list[range]:
     return [range(run[0], run[-1] + 1) for run in runs if len(run)]
 
 
-def _when(talks: list[range], history: History, terms: Terms) -> str:
+def _when(talks: list[range], edges: NDArray[np.int64], terms: Terms) -> str:
     if not talks:
         return ""
-    edges = np.append(0, history.samples) / terms.samples_per_time
-    places = int(terms.samples_per_time > 1)
-    spans = [f"{edges[t.start]:,.{places}f} to {edges[t.stop]:,.{places}f}" for t in talks]
+    times, places = edges / terms.samples_per_time, int(terms.samples_per_time > 1)
+    spans = [f"{times[t.start]:,.{places}f} to {times[t.stop]:,.{places}f}" for t in talks]
     later = ", and later" * (len(talks) > _MOST_LISTED)
     return f", with a talker or a noise at {', '.join(spans[:_MOST_LISTED])} {terms.time}{later}"

@@ -121,9 +121,10 @@ def review_hum(start: Design, noisy: Recording) -> Review:
     )
     gone = falls >= _GOOD_DB or left.sum() <= 2 * before.floor @ bins
     harmed = moved > _DISTORTION and before.power @ between > _FAINTEST * before.power @ bins
+    uncovered = _uncovered(start, own, left, before)
     if gone and not harmed:
-        return Review(Answer("good", text), findings + _uncovered(start, own, left, before))
-    findings += _uncovered(start, own, left, before) or _astray(start, before, own[0])
+        return Review(Answer("good", text), findings + uncovered)
+    findings += uncovered or _astray(start, before, own[0])
     step = own_step(start)
     if not findings and step and step != start.step:
         kind = "large-step" if start.step > step else "small-step"

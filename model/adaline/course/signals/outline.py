@@ -12,6 +12,7 @@ from adaline.course.shaping import is_bipolar, shaped
 from adaline.course.signals import SignalCourse
 from adaline.course.signals.fitting import steady_fit
 from adaline.course.signals.hum import harmonic_to_follow, harmonics_for, line_powers
+from adaline.course.signals.kinds import signal_course
 from adaline.course.signals.lag import find_lag
 from adaline.course.signals.ports import word_scales
 from adaline.data import Recording, Signals
@@ -46,13 +47,13 @@ def outline_signals(signals: Signals, choices: Choices) -> tuple[Design, Course]
     )
     design = replace(design, input_words=None if design.hum else x, target_words=d)
 
-    course = SignalCourse(design, signals, bipolar=False)
+    course = signal_course(design, signals, bipolar=False)
     for stage in _with_delay, _with_offsets, _with_scales:
         design = stage(design, course, choices)
         if design != course.design:
-            course = SignalCourse(design, signals, bipolar=False)
+            course = signal_course(design, signals, bipolar=False)
     if is_bipolar(choices):
-        course = SignalCourse(design, signals, bipolar=True)
+        course = signal_course(design, signals, bipolar=True)
     return design, course
 
 

@@ -1,5 +1,6 @@
 """Double talk in a recording: where the two-path rule hears it, and how another rule fares."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from adaline.design import Design, given_its_inputs, learning_form, two_path_for
 from adaline.finding import Finding
 from adaline.learner import Learner, energy
 from adaline.options import Options
-from adaline.spec.guard import GUARDED_STEP
+from adaline.spec.guard import GUARDED_STEP, lacked
 from adaline.stream import Stream
 
 _ABOVE_THE_FLOOR, _AUDIBLE = 10, 1e-3
@@ -70,9 +71,10 @@ def double_talk(design: Design, depth: float, given: Options) -> Finding:
         f"Someone else talks in the desired signal, and {design.rule} learns from that too: "
         f"meanwhile it lowers the echo by only {depth:z.0f} dB, and distorts the voice."
     )
-    extras = design.bias or design.leak or design.batched or design.architecture.tree_radix
-    if extras or given.given("epsilon", "epsilon_share"):
-        advice = "Use --rule two-path, with no bias, leak, batch or ε, in a direct or folded core."
+    # A share that the planner chose for NLMS goes when the rule does.
+    share = design.epsilon_share if given.given("epsilon_share") else Design.epsilon_share
+    if extras := lacked(replace(design, epsilon_share=share)):
+        advice = f"Use --rule two-path, with no {', '.join(extras)}."
         return Finding("double-talk", evidence, advice=advice)
     step = {} if given.step is None else {"step": GUARDED_STEP}
     return Finding("double-talk", evidence, {"rule": "two-path", **step})

@@ -1,6 +1,7 @@
 """The reference that a hum canceller makes for itself, as a recording."""
 
 import bisect
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +38,7 @@ class _Waves:
         return self._run(start, stop)
 
     def _run(self, start: int, stop: int) -> Reals:
-        oscillator = self._oscillators[start].copy()
+        oscillator = copy.copy(self._oscillators[start])
         targets = scaled_targets(self._design, self._noisy.read(start, stop))
         waves = oscillator.waves(np.array(targets, order="C"))
         if stop not in self._oscillators:
