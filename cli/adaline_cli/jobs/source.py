@@ -71,8 +71,8 @@ class Source:
         if self.desired or self.features:
             raise InputError("--hum takes the noisy signal alone: give that as DATA, with --target")
         # The other leads aren't used, so a gap in one of them is no fault.
-        named = self.target is not None and not find_example(self.data)
-        task = (replace(self, features=(self.target,)) if named else self)._load(True, like)
+        lead = (self.target,) if self.target and not find_example(self.data) else ()
+        task = replace(self, features=lead)._load(True, like)
         return of_kind(Signals, task, f"{self.data} is a table, with no hum").alone()
 
     def signals_for(self, design: Design) -> Signals:
