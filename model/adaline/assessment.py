@@ -100,7 +100,7 @@ def assess(
             text += f" On rows that it didn't train on it is {loss:+.2f} dB."
     if comparison.loss_db >= loss > allowed and len(causes) == len(findings):
         text += " No one format's length accounts for it"
-        normalised = comparison.fixed.design.learning_rule.has_epsilon
+        normalised = comparison.fixed.design.learning_rule.step == "normalised"
         text += ": NLMS divides by a power of two, which changes its pace." if normalised else "."
     cost = Answer("doubtful" if loss > allowed or len(causes) < len(findings) else "good", text)
     if loss > _RUINOUS * allowed or any(finding.kind == "divergence" for finding in findings):

@@ -57,6 +57,21 @@ def test_what_no_fixed_filter_fits_brings_no_false_delay(adaline, trouble):
     assert ("a talker" in result["remarks"][1]) == ("talker" in trouble)
 
 
+@pytest.mark.parametrize(("echo_goes_on", "status"), [(True, "good"), (False, "bad")])
+def test_a_loud_talker_who_has_the_last_word_does_not_decide_the_verdict(
+    adaline, echo_goes_on, status
+):
+    """Where the echo turns into one that no filter fits, the guard hears a talker too."""
+    far, last = FAR[:80_000] / 32, slice(48_000, None)
+    scene = scenes.mixed(far, NEAR, LINE, near_db=30 if echo_goes_on else None, onset=6)
+    mic = scene.mic.copy()
+    if not echo_goes_on:
+        mic[last] = scene.mic[last][::-1]
+    soundfile.write("call.wav", np.c_[scene.far, mic], scenes.RATE)
+    result = adaline("train call.wav --taps 64 --rule two-path --json", status=None).json
+    assert result["verdict"]["status"] == status
+
+
 def test_another_rule_is_taken_where_the_data_shows_it_better(adaline):
     scene = scenes.hard_scenes(FAR[:64_000], LINE, seed=5)["a new tone each second"]
     soundfile.write("tones.wav", np.c_[scene.far, scene.mic], scenes.RATE)

@@ -7,10 +7,10 @@ from adaline.course.protocol import Terms
 from adaline.course.run import History
 from adaline.course.scaling import user_weights
 from adaline.course.scoring import decibels
-from adaline.course.signals.talk import talking
+from adaline.course.signals.talk import MARGIN, talking
 from adaline.design import Design
 
-_PAUSE, _MARGIN = 8, 2  # stretches: between two words, and around a talk
+_PAUSE = 8  # stretches between two words
 _SHORTEST_TALK = 16  # blocks; the guard also holds for a moment as the path changes
 _MOST_LISTED, _FAINTEST = 3, 0.005
 
@@ -36,8 +36,8 @@ def echo_account(design: Design, history: History, terms: Terms) -> tuple[str, .
     shortest = _SHORTEST_TALK * design.guard_block
     talks = [talk for talk in talks if edges[talk.stop] - edges[talk.start] >= shortest]
     settled = history.samples > history.samples[-1] / 4
-    for talk in talks:  # with the stretches in which it may begin and end
-        settled[max(talk.start - _MARGIN, 0) : talk.stop + _MARGIN] = False
+    for talk in talks:
+        settled[max(talk.start - MARGIN, 0) : talk.stop + MARGIN] = False
     settled &= history.power >= np.median(history.power[settled]) if settled.any() else False
     depths = list(map(decibels, history.power[settled], history.mse[settled]))
     depth = np.median(depths or [0])

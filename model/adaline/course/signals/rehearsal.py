@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from adaline.answer import Answer
 from adaline.course.control import control_bytes
 from adaline.course.protocol import Review
 from adaline.course.run import History
 from adaline.course.scaling import Reals
-from adaline.course.scoring import EXACT
+from adaline.course.scoring import EXACT, NEAR_DB, decibels
 from adaline.course.signals.faults import faults
 from adaline.course.signals.fitting import Excerpt, steady_fit
 from adaline.course.signals.holding import Errors, errors_of, steady_errors
@@ -21,6 +22,9 @@ from adaline.design import Design, given_its_inputs, learning_form, with_weights
 from adaline.learner import Learner, energy
 from adaline.options import Options
 from adaline.stream import Stream
+
+_DROWNS = 10  # times the echo's power
+_HARMED = 1.01  # times the power of doing nothing; a voice and a faint echo can agree by chance
 
 
 @dataclass(eq=False)
@@ -55,12 +59,8 @@ class Rehearsal:
 
         best = steady_fit(excerpt, trained.taps, excerpt.settled)
         answer = judge(errors, idle, best, nothing)
-        if answer.status == "bad" and trained.guarded and self._talk:
-            # A loud talker drowns what is cancelled, so the rest must speak for the filter.
-            alone = ~np.isin(np.arange(excerpt.settled, len(excerpt.targets)), self._talk.samples)
-            if alone.sum() >= len(alone) / 8:
-                second = judge(errors[alone], idle[alone], None, nothing)
-                answer = second._replace(text=f"{second.text[:-1]} where nobody else talks.")
+        if answer.status == "bad" and trained.guarded and energy(errors) < _HARMED * energy(idle):
+            answer = self._without_the_talker(trained, history) or answer
         if not (varied and np.ptp(excerpt.inputs, axis=0).any()):
             return Review(answer)
         error = min(energy(errors) / len(errors), best.error if best else math.inf)
@@ -69,6 +69,24 @@ class Rehearsal:
             depth = self.depth_in_double_talk(replace(trained, weights=self.start.weights))
             findings += [double_talk(trained, depth, given)] if depth is not None else []
         return Review(answer, tuple(findings))
+
+    def _without_the_talker(self, trained: Design, history: History) -> Answer | None:
+        """A loud talker drowns what is cancelled, so the latest clear samples must speak."""
+        if not (talk := self._talk):
+            return None
+        length, settled = len(self.excerpt.targets), self.excerpt.settled
+        alone = talk.clear[len(talk.clear) * settled // length :]
+        if len(alone) < (length - settled) / 8:
+            return None
+        idle = self.excerpt.targets[alone, 0]
+        if talk.voice.var() < _DROWNS * idle.var():  # so it may be an echo that nothing fits
+            return None
+        earlier = replace(self, excerpt=self.excerpt._replace(settled=int(alone[0])))
+        errors = earlier._replayed(trained, history)[alone - alone[0]]
+        if not decibels(float(idle.var()), float(errors.var())) > NEAR_DB:  # nothing was clear
+            return None
+        answer = judge(errors - errors.mean(), idle - idle.mean(), None, "doing nothing")
+        return answer._replace(text=f"{answer.text[:-1]} where nobody else talks.")
 
     def depth_in_double_talk(self, tried: Design) -> float | None:
         if not (talk := self._talk):

@@ -16,6 +16,7 @@ from adaline.options import Options
 from adaline.spec.guard import GUARDED_STEP, lacked
 from adaline.stream import Stream
 
+MARGIN = 2  # stretches around a talk, in which it may begin and end
 _ABOVE_THE_FLOOR, _AUDIBLE = 10, 1e-3
 _DEEP_ENOUGH_DB, _BEHIND_DB = 30, 6
 
@@ -28,7 +29,8 @@ def talking(errors: Reals, powers: Reals, held: Reals) -> NDArray[np.bool_]:
 
 class Talk(NamedTuple):
     samples: NDArray[np.intp]
-    voice: Reals  # what the two-path rule keeps of them
+    clear: NDArray[np.intp]  # the samples that are well away from those
+    voice: Reals  # what the two-path rule keeps of `samples`
     echo: float  # the energy that it takes away
     usual_db: float  # by which it lowers the other samples
 
@@ -63,7 +65,9 @@ def find_talk(design: Design, excerpt: Excerpt) -> Talk | None:
         1, float(np.median(left[loud] / np.maximum(heard[loud], np.finfo(float).tiny)))
     )
     echo = energy(targets[talk] - errors[talk])
-    return Talk(np.flatnonzero(talk.repeat(size)), errors[talk].ravel(), echo, usual)
+    clear = np.convolve(talk, np.ones(2 * MARGIN + 1))[MARGIN:-MARGIN] == 0
+    during, away = (np.flatnonzero(flags.repeat(size)) for flags in (talk, clear))
+    return Talk(during, away, errors[talk].ravel(), echo, usual)
 
 
 def double_talk(design: Design, depth: float, given: Options) -> Finding:
