@@ -16,7 +16,6 @@ from adaline_hdl.fpga.devices import device_named
 from adaline_sim import package
 
 DEFAULT_DEVICE = "ecp5-85k"
-_SIMPLER_RULES = ("nlms", "lms")
 
 
 @dataclass(frozen=True)
@@ -61,18 +60,19 @@ class Delivery:
             if not first.learning_rule.has_epsilon or tuned:
                 raise
             fits = any_fits(first, device)
-            simpler = {}
-            for rule in _SIMPLER_RULES[not first.guarded :]:
+            for rule in ("nlms", "lms") if first.guarded else ("lms",):
+                simpler = replace(options, rule=rule)
+                hint = f"; --rule lms has {'faster' if fits else 'smaller'} cores"
                 with suppress(InputError):
-                    simpler[rule] = design_of(replace(options, rule=rule))
-                    design, reason = choose_architecture(simpler[rule], rate, device)
+                    design = design_of(simpler)
+                    hint = ""  # the rule is being tried here, so it is no cure to offer
+                    design, reason = choose_architecture(design, rate, device)
                     break
             else:
-                hint = f"; --rule lms has {'faster' if fits else 'smaller'} cores"
-                raise InputError(f"{refusal}{hint * (rule not in simpler)}") from None
+                raise InputError(f"{refusal}{hint}") from None
             fault = f"on {device} is that fast" if fits else f"fits {device}"
             fault = f"{first.rule if first.guarded else 'NLMS'} core {fault}"
-            options, reasons = replace(options, rule=rule), {"rule": f"no {fault}"}
+            options, reasons = simpler, {"rule": f"no {fault}"}
             observer.note(f"No {fault}, so the rule is {rule}.")
         observer.note(reason)
         return replace(options, arch=design.arch, lanes=design.lanes), reasons
