@@ -117,7 +117,7 @@ def test_it_holds_the_weights_while_the_talker_talks():
 def test_the_engine_equals_the_reference_through_a_whole_call(inputs, taps, block, fixed):
     settings = {"rule": "two-path", "step": 0.5, "guard_block": block, "precision": WORDS}
     design = Design(inputs=inputs, taps=taps, bias=False, **settings)
-    paced = replace(design, guard_block=min(block, 8 if fixed else 32))
+    paced = replace(design, guard_block=8 if fixed else 32)
     call = list(first_samples(stimulus.bursts(paced, 0), stimulus.length(paced)))
     design = design if fixed else replace(design, precision=None)
     learner, expected = Learner(design), Reference(design)
@@ -126,7 +126,7 @@ def test_the_engine_equals_the_reference_through_a_whole_call(inputs, taps, bloc
             stream = replace(stream, inputs=stream.inputs / 2**15, targets=stream.targets / 2**15)
         assert_equal_runs(design, learner, expected, stream)
     assert learner.held_samples == expected.guard.held
-    assert learner.held_samples > 0 or block > 8
+    assert learner.held_samples > 50 or block > 8
 
 
 @pytest.mark.parametrize(
