@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from adaline.errors import InputError
 from adaline.formats import make_plain, one_of, rounded_step, whole_number
-from adaline.spec import guard, mains
+from adaline.spec import guard, mains, modem
 from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.core import CoreSpec
 from adaline.spec.rules import EPSILON_SHIFT, RULES
@@ -49,6 +49,10 @@ class Recipe:
     halvings: int = 0
     steady: int = 0
     halve_every: int = 1
+    # An equalizer is given so many of the sent symbols. The first is the target of this result;
+    # a negative place means that the capture began after it.
+    training_symbols: int = 0
+    first_symbol: int = 0
 
     def __post_init__(self) -> None:
         make_plain(self)
@@ -58,6 +62,8 @@ class Recipe:
             halvings=whole_number("halvings", self.halvings, 0, (1 << MAX_SHRINK_BITS) - 1),
             steady=whole_number("steady", self.steady, 0, _INT64_MAX),
             halve_every=whole_number("halve_every", self.halve_every, 1, _INT64_MAX),
+            training_symbols=whole_number("training symbols", self.training_symbols, 0, _INT64_MAX),
+            first_symbol=whole_number("the delay", self.first_symbol, -_INT64_MAX, _INT64_MAX),
         )
         if not 0 <= self.holdout < 1:
             raise InputError(
@@ -91,6 +97,7 @@ class Design(CoreSpec):
     """A learner's shape, rule, formats and architecture, then its names, scaling and weights."""
 
     # Meaning. The core sees (value − offset) · scale; empty means unscaled.
+    # A complex channel has one scale, and an offset for each part.
     features: tuple[str, ...] = ()
     target: str = ""
     classes: tuple[Label, ...] = ()  # two classes share one output: −1 is the first
@@ -111,9 +118,11 @@ class Design(CoreSpec):
 
     def __post_init__(self) -> None:
         make_plain(self)
+        modem.check_settings(self)
         self._check_shape()
         self._check_learning()
         self._check_architecture()
+        modem.check(self)
         self._check_contents()
         guard.check(self)
         mains.check(self, bool(self.delays or self.input_offset or self.input_scale))
@@ -148,8 +157,10 @@ class Design(CoreSpec):
         )
         if self.bias not in (False, True):
             raise InputError(f"bias can't be {self.bias!r}: give True or False")
-        vars(self)["bias"] = bool(self.bias)
-        most = MAX_DELAYED_WORDS // self.inputs
+        vars(self).update(
+            bias=bool(self.bias), is_complex=bool(self.is_complex), blind=bool(self.blind)
+        )
+        most = MAX_DELAYED_WORDS // (self.inputs * self.parts)
         vars(self)["bulk_delay"] = whole_number("the bulk delay", self.bulk_delay, 0, most)
         if self.bulk_delay and not self.taps:
             raise InputError("only a filter has a bulk delay: give --taps, or leave it out")
@@ -159,7 +170,7 @@ class Design(CoreSpec):
             raise InputError("--units goes with the rules madaline-1 and madaline-2, and only them")
         if self.learning_rule.votes and len(self.units) > 1:
             raise InputError("Rule I adapts one layer: give one count, or --rule madaline-2")
-        if self.taps and self.outputs > 1:
+        if self.taps and self.outputs > 1 and not self.constellation:
             raise InputError("a filter has one output: make a design for each desired signal")
         if self.weight_count > MAX_WEIGHTS:
             raise InputError(
@@ -208,9 +219,9 @@ class Design(CoreSpec):
             raise InputError(f"the sample rate can't be {self.sample_rate}: give Hz, or 0")
         for field, count in [
             ("features", self.inputs),
-            ("input_offset", self.inputs),
+            ("input_offset", self.inputs * self.parts),
             ("input_scale", self.inputs),
-            ("target_offset", self.outputs),
+            ("target_offset", self.port_targets),
             ("target_scale", self.outputs),
         ]:
             if len(getattr(self, field)) not in (0, count):

@@ -22,8 +22,11 @@ Document = dict[str, Any]
 def _to_version_2(document: Document) -> None:
     document["shape"].update(bulk_delay=0, hum=0.0, followed_harmonic=1)
     document["learning"].update(epsilon_share=2.0**-9, expected_gain=1.0, guard_block=256)
+    document["shape"].update(is_complex=False, constellation="")
+    document["shape"].update(samples_per_symbol=1, feedback_taps=0)
+    document["learning"].update(blind=False, tracking_halvings=0, blind_halvings=0)
     document["data"]["sample_rate"] = 0.0
-    document["recipe"]["balance"] = False
+    document["recipe"].update(balance=False, training_symbols=0, first_symbol=0)
 
 
 # MIGRATIONS[n] edits a document of version n + 1 into one of version n + 2. A new setting needs
@@ -45,6 +48,7 @@ _SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
         (
             *("inputs", "taps", "outputs", "bias", "units", "vote"),
             *("bulk_delay", "hum", "followed_harmonic"),
+            *("is_complex", "constellation", "samples_per_symbol", "feedback_taps"),
         ),
     ),
     "learning": (
@@ -59,6 +63,9 @@ _SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
             "expected_gain",
             "shrink_bits",
             "guard_block",
+            "blind",
+            "tracking_halvings",
+            "blind_halvings",
         ),
     ),
     "precision": (Precision, _field_names(Precision)),

@@ -86,6 +86,11 @@ class Learner:
         return self._layers[0].held_samples
 
     @property
+    def blind_samples(self) -> int:
+        """From how many samples an equalizer has learned by the blind error."""
+        return self._layers[0].blind_samples
+
+    @property
     def tallies(self) -> Tallies:
         if self._counts is None:
             raise InputError("nothing was counted: give a fixed-point design and tally=True")
@@ -134,7 +139,7 @@ class Learner:
     def _arrays(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         samples, dtype = len(stream), self._layers[0].dtype
         inputs = _checked(stream.inputs, (samples, self.design.port_inputs), dtype)
-        targets = _checked(stream.targets, (samples, self.design.outputs), dtype)
+        targets = _checked(stream.targets, (samples, self.design.port_targets), dtype)
         if self.oscillator:
             inputs = self.oscillator.waves(targets)
         return inputs, targets, _checked(stream.control, (samples,), np.uint8)

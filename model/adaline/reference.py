@@ -14,12 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from adaline.design import Design
 from adaline.formats import Q
+from adaline.reference_equalizer import Decider
 from adaline.reference_guard import Guard, octave
 from adaline.reference_mains import Mains
+from adaline.reference_numbers import converted, fitted, rounded, values_of, words_of
 from adaline.spec import rules
 from adaline.spec.guard import EMPHASIS_SHIFT
 from adaline.spec.lookahead import form_of
-from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Results, Stream
+from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_MASK, SHRINK_SHIFT, Results, Stream
 
 
 def lms(X: ArrayLike, d: ArrayLike, step: float) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -31,31 +33,6 @@ def lms(X: ArrayLike, d: ArrayLike, step: float) -> tuple[NDArray[Any], NDArray[
         weights += step * error * x
         errors.append(error)
     return weights, np.array(errors)
-
-
-# Fixed point works on exact fractions, which only `rounded` and `fitted` change. Float has no
-# formats, so both leave it alone.
-
-
-def rounded(values: Any, q: Q | None, rounding: str = "truncate") -> Any:
-    """To the format's last place."""
-    if q is None:
-        return values
-    places = values / Fraction(q.lsb) + Fraction(rounding != "truncate", 2)
-    words = places // 1
-    if rounding == "half-even":
-        words = words - (places == words) * (words % 2)
-    return words * Fraction(q.lsb)
-
-
-def fitted(values: Any, q: Q | None, overflow: str) -> Any:
-    """To the format's range."""
-    if q is None:
-        return values
-    low, high = q.min_word * Fraction(q.lsb), q.max_word * Fraction(q.lsb)
-    if overflow == "wrap":
-        return (values - low) % (-2 * low) + low
-    return values.clip(low, high)
 
 
 def sign(nets: Any) -> Any:
@@ -70,6 +47,22 @@ def factor(values: Any, kind: rules.Factor) -> Any:
         case "sign":
             return np.sign(values)
     assert_never(kind)
+
+
+def products(weights: Any, x: Any) -> Any:
+    """Σ w·x for each unit. A complex x is two rows, as each output's weights are."""
+    if x.ndim == 1:
+        return weights @ x
+    re, im = weights[::2], weights[1::2]
+    return np.column_stack((re @ x[0] - im @ x[1], re @ x[1] + im @ x[0])).ravel()
+
+
+def direction(errors: Any, unit: int, x: Any) -> Any:
+    """error · conj(x), for one row of weights."""
+    if x.ndim == 1:
+        return errors[unit] * x
+    re, im = errors.reshape(-1, 2)[unit // 2]
+    return im * x[0] - re * x[1] if unit % 2 else re * x[0] + im * x[1]
 
 
 def emphasised(now: Any, before: Any, q: Q | None) -> Any:
@@ -100,10 +93,13 @@ class Reference:
         )
         self.rounding, self.overflow = (q.rounding, q.overflow) if q else ("", "")
         self.number: Any = Fraction if q else float
-        starts = (q.weight.to_words(w) if q else w for w in design.layer_weights())
-        self.layers = [_values(start, self.weight) for start in starts]  # (units, inputs) each
+        self.layers = [converted(w, self.weight) for w in design.layer_weights()]  # (units, inputs)
         self.seen = self.layers[0].copy()  # what the sums read
-        self.line = _values(np.zeros((design.inputs, max(design.taps, 1)), int), self.input)
+        self.line = converted(
+            np.zeros((design.inputs * design.parts, design.taps or 1)), self.input
+        )
+        self.fed_back = converted(np.zeros((design.port_targets, design.feedback_taps)), self.input)
+        self.decider = Decider(design) if design.constellation else None
         self.bulk = deque([self.line[:, 0]] * design.bulk_delay)
         self.waiting: list[Lesson] = []  # the newest first
         self.input_peak = self.target_peak = self.last_stale_error = self.number(0)
@@ -116,20 +112,27 @@ class Reference:
 
     @property
     def weights(self) -> NDArray[Any]:
-        return _words(self.layers[0], self.weight)
+        return words_of(self.layers[0], self.weight)
 
     def run(self, stream: Stream) -> Results:
-        inputs, targets = _values(stream.inputs, self.input), _values(stream.targets, self.output)
+        inputs, targets = (
+            values_of(stream.inputs, self.input),
+            values_of(stream.targets, self.output),
+        )
         samples = map(self.sample, inputs, targets, stream.control.tolist())
-        nets, errors = (_words(np.array(each), self.output) for each in zip(*samples, strict=True))
-        return Results(nets, errors, np.array([self.decision(row) for row in nets]))
+        nets, errors = (
+            words_of(np.array(each), self.output) for each in zip(*samples, strict=True)
+        )
+        decision = self.decider.codes if self.decider else self.decision
+        return Results(nets, errors, np.array([decision(r) for r in values_of(nets, self.output)]))
 
     def sample(self, inputs: Any, targets: Any, control: int) -> tuple[Any, Any]:
         """Each unit's net and error. Then it learns."""
         self.bulk.append(np.array(self.mains.waves(targets[0])) if self.mains else inputs)
-        self.line = np.column_stack((self.bulk.popleft(), self.line[:, :-1]))
-        x, d = self.with_bias(self.line.ravel()), targets.repeat(self.design.nets // len(targets))
-        step = self.number(self.design.step) / 2 ** ((control & ~LAST) >> SHRINK_SHIFT)
+        for newest in self.bulk.popleft().reshape(self.design.samples_per_symbol, -1):
+            self.line = np.column_stack((newest, self.line[:, :-1]))
+        x, d = self.input_vector(), targets.repeat(self.design.nets // len(targets))
+        step = self.number(self.design.step) / 2 ** (control >> SHRINK_SHIFT & SHRINK_MASK)
         learns = self.learns and not control & FREEZE
         if self.rule.is_layered:
             return self.rule_two(x, d, step, learns)
@@ -139,6 +142,12 @@ class Reference:
         if self.design.architecture.looks_ahead:
             nets, teaching = self.look_ahead(x, d)
             errors = self.errors(d, nets)
+        elif self.decider:
+            nets = self.nets(self.seen, x)
+            errors, teaching, symbols = self.decider.judge(nets, d, bool(control & KNOWN), learns)
+            symbols = fitted(rounded(symbols, self.input, self.rounding), self.input, self.overflow)
+            self.fed_back = np.column_stack((symbols, self.fed_back))[:, :-1]
+            d = 0 * d  # NLMS's ε takes no account of it
         else:
             nets = self.nets(self.seen, x)
             teaching = errors = self.errors(d, nets)
@@ -150,11 +159,18 @@ class Reference:
             self.seen = self.layers[0].copy()
         return nets, errors
 
+    def input_vector(self) -> Any:
+        """A complex one is a row of real parts, and a row of imaginary ones."""
+        parts = self.design.parts
+        re, *im = (np.append(self.line[p::parts], self.fed_back[p::parts]) for p in range(parts))
+        x = self.with_bias(re)
+        return np.vstack((x, np.append(im, [self.number(0)] * self.design.bias))) if im else x
+
     def with_bias(self, x: Any) -> Any:
         return np.append(x, self.number(1)) if self.design.bias else x
 
     def weighted_sum(self, weights: Any, x: Any) -> Any:
-        return rounded(rounded(weights, self.coefficient) @ x, self.output, self.rounding)
+        return rounded(products(rounded(weights, self.coefficient), x), self.output, self.rounding)
 
     def nets(self, weights: Any, x: Any) -> Any:
         return self.fit(self.weighted_sum(weights, x))
@@ -175,7 +191,7 @@ class Reference:
         errors = factor(lesson.errors, self.rule.error_factor)
         x = factor(lesson.x, self.rule.data_factor)
         for unit in lesson.units:
-            change = rounded(lesson.step * errors[unit] * x, self.weight, self.rounding)
+            change = rounded(lesson.step * direction(errors, unit, x), self.weight, self.rounding)
             leaked = rounded(self.number(leak) * weights[unit], self.weight, self.rounding)
             weights[unit] = fitted(weights[unit] + change - leaked, self.weight, self.overflow)
 
@@ -184,7 +200,8 @@ class Reference:
             case "constant":
                 return step
             case "normalised":
-                return step / self.divisor(x @ x + self.epsilon(x @ x, d))
+                power = (x * x).sum()
+                return step / self.divisor(power + self.epsilon(power, d))
             case "guarded":  # in a frozen core; one that learns takes `two_paths`
                 return step
         assert_never(self.rule.step)
@@ -229,7 +246,7 @@ class Reference:
 
     def decision(self, nets: Any) -> int:
         scores = self.scores(nets)
-        return int(sign(scores)[0] if len(scores) == 1 else scores.argmax())
+        return int(sign(scores)[0] if self.design.outputs == 1 else scores.argmax())
 
     def look_ahead(self, x: Any, d: Any) -> tuple[Any, Any]:
         """The net, corrected for the updates that still wait, and the error to learn from."""
@@ -306,11 +323,3 @@ class Reference:
             if sum(sign(self.forward(self.with_bias(signs), layer + 1)) != sign(d)) < sum(wrong):
                 return units
         return []
-
-
-def _values(words: NDArray[Any], q: Q | None) -> Any:
-    return words.astype(float) if q is None else words.astype(object) * Fraction(q.lsb)
-
-
-def _words(values: Any, q: Q | None) -> NDArray[Any]:
-    return values.copy() if q is None else (values / Fraction(q.lsb)).astype(np.int64)

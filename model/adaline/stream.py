@@ -6,19 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# A control byte is the core's TUSER, with TLAST in its top bit.
+# A control byte is the core's TUSER, with TLAST in its top bit. On the bus, KNOWN follows the
+# design's last shrink bit.
 FREEZE = 0x01
 SHRINK_SHIFT = 1
 SHRINK_MASK = 0x0F
+KNOWN = 0x20  # an equalizer's target is a symbol that was sent
 LAST = 0x80
 
 
 @dataclass(frozen=True)
 class Stream:
-    """Samples as a learner takes them: int64 words in fixed point, else float64 values."""
+    """Samples as a learner takes them: int64 words in fixed point, else float64 values.
+
+    A complex value is two of them, the real part first. An equalizer takes a row for each symbol.
+    """
 
     inputs: NDArray[Any]  # (samples, design.port_inputs); a filter gets each channel's newest value
-    targets: NDArray[Any]  # (samples, design.outputs)
+    targets: NDArray[Any]  # (samples, design.port_targets)
     control: NDArray[np.uint8]  # (samples,)
 
     def __len__(self) -> int:
@@ -33,4 +38,6 @@ class Results(NamedTuple):
 
     nets: NDArray[Any]  # (samples, design.nets)
     errors: NDArray[Any]  # (samples, design.nets)
-    decisions: NDArray[Any]  # (samples,): ±1 for one output, else the winning output's index
+    # (samples,): ±1 for one output, else the winning output's index. An equalizer's are its
+    # constellation's codes, one for each net: (samples, design.nets).
+    decisions: NDArray[Any]

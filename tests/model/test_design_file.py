@@ -136,6 +136,8 @@ seed halvings steady halve_every weights
 ADDED_IN_2 = """
 bulk_delay epsilon_share expected_gain sample_rate balance input_peak output_peak error step_load
 power peak_power target strongest rows input_words target_words hum followed_harmonic guard_block
+is_complex constellation samples_per_symbol feedback_taps blind tracking_halvings blind_halvings
+training_symbols first_symbol
 """
 
 

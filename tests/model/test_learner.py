@@ -10,7 +10,7 @@ from adaline.design import Design
 from adaline.errors import InputError
 from adaline.formats import OVERFLOWS, ROUNDINGS, Precision, Q
 from adaline.learner import Learner
-from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_SHIFT, Stream
 from tests.campaigns.random_designs import PLAIN_RULES
 from tests.model.witness import Witness, from_word, to_word, whole
 
@@ -62,12 +62,14 @@ def random_stream(rng, design, samples):
         | rng.integers(0, design.max_shrink + 1, samples) << SHRINK_SHIFT
     ).astype(np.uint8)
     control[-1] |= LAST
+    if design.constellation:
+        control[rng.random(samples) < 0.3] |= KNOWN
     if design.precision is None:
         inputs = rng.normal(size=(samples, design.port_inputs))
-        return Stream(inputs, rng.normal(size=(samples, design.outputs)), control)
+        return Stream(inputs, rng.normal(size=(samples, design.port_targets)), control)
     inputs = random_words(rng, design.fixed.input, (samples, design.port_inputs))
     return Stream(
-        inputs, random_words(rng, design.fixed.output, (samples, design.outputs)), control
+        inputs, random_words(rng, design.fixed.output, (samples, design.port_targets)), control
     )
 
 

@@ -15,6 +15,7 @@ from adaline.design import Design
 from adaline.formats import OVERFLOWS, ROUNDINGS, Precision, Q
 from adaline.learner import LayeredLearner, Learner
 from adaline.reference import Reference
+from adaline.reference_numbers import fitted, rounded, values_of
 from adaline.spec.lookahead import form_of
 from adaline.spec.rules import RULES
 from adaline.stream import Stream
@@ -65,9 +66,9 @@ def test_rounding_and_overflow_equal_apytypes_for_every_word(rounding, overflow)
     source, target = Q(4, 5), Q(2, 2)
     modes = witness.ROUNDINGS[rounding], witness.OVERFLOWS[overflow]
     words = np.arange(source.min_word, source.max_word + 1)
-    ours = reference.rounded(reference._values(words, source), target, rounding)
+    ours = rounded(values_of(words, source), target, rounding)
     theirs = [APyFixed.from_float(word * source.lsb, 4, 5).cast(2, 2, *modes) for word in words]
-    assert reference.fitted(ours, target, overflow).tolist() == list(map(float, theirs))
+    assert fitted(ours, target, overflow).tolist() == list(map(float, theirs))
 
 
 @pytest.mark.parametrize("fixed", [True, False], ids=["fixed", "float"])

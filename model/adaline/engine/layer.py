@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from adaline.engine.adc import Adc
 from adaline.engine.arithmetic import Arithmetic, Vector
 from adaline.engine.criterion import criterion_of
+from adaline.engine.decider import Decider
 from adaline.engine.loop import Learning, Memory, Piece, any_rule, one_unit, short_filter
 from adaline.engine.madaline import vote_of
 from adaline.engine.regressor import DelayLine
@@ -34,7 +35,10 @@ class Layer:
         stages = criterion_of(rule), Step.of(design, index), Update.of(design), *vote_of(design)
         self.learning = Learning(*stages, design.learns_on_chip, design.batched, delay)
 
-        usual = (rule.criterion, rule.chooser) == ("difference", "all")
+        self.paired = design.is_complex or None
+        self.decider = Decider.of(design, dtype) if design.constellation else None
+
+        usual = (rule.criterion, rule.chooser) == ("difference", "all") and not self.decider
         online = not (design.frozen or design.batched or delay)
         self.single = units == 1 and counts is None and usual and online
         plain = self.learning.update == DELTA_RULE and not design.bias
@@ -56,6 +60,7 @@ class Layer:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib and Dask may hand arrays over read-only, and one array as two.
         vars(self).update(state)
+        self.decider = self.decider and self.decider.writable()
         memory = Memory(*map(aligned, self.memory))
         self.memory = memory if self.learning.batched else memory._replace(seen=memory.weights)
 
@@ -72,6 +77,11 @@ class Layer:
     def held_samples(self) -> int:
         """Of those that were to learn, how many the rule chose not to learn from."""
         return 0
+
+    @property
+    def blind_samples(self) -> int:
+        """From how many samples an equalizer's slowest output has learned by the blind error."""
+        return int(self.decider.blind_samples.max()) if self.decider else 0
 
     def restart(self, weights: Vector) -> None:
         """Set the weights, and any copies of them that the rule keeps."""
@@ -90,7 +100,7 @@ class Layer:
         A `single` layer with no delay line also takes real inputs, and an `adc` to convert them.
         """
         results = np.empty((2, len(control), self.units), self.dtype)
-        stride = self.regressor.channels
+        stride = self.regressor.stride
         if len(self.regressor.bulk):
             inputs = self.regressor.held_back(inputs)
         if not len(self.regressor.history):  # the rows are the line, and a call costs less
@@ -115,7 +125,8 @@ class Layer:
             update = None if learning.update == DELTA_RULE else learning.update
             one_unit(piece, w, memory.level, learning.step, update, q, adc, words)
         else:
-            any_rule(piece, memory, learning, q, self.counts)
+            piece = piece._replace(line=piece.line[self.regressor.unused :])
+            any_rule(piece, memory, learning, q, self.counts, self.paired, self.decider)
 
 
 def aligned(array: Vector) -> Vector:

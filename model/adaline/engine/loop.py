@@ -9,13 +9,14 @@ from adaline.engine.adc import Adc, converted
 from adaline.engine.arithmetic import Arithmetic, Vector
 from adaline.engine.compiling import kernel
 from adaline.engine.criterion import difference, error_of
+from adaline.engine.decider import Decider, feed_back, judge, take_taps
 from adaline.engine.intrinsics import dot, plus_scaled, tuple_at, window
 from adaline.engine.madaline import least_disturbed
 from adaline.engine.regressor import read_ahead
 from adaline.engine.step import Rate, Step, rate_for
 from adaline.engine.tally import Counts
-from adaline.engine.update import DELTA_RULE, Update, adapt
-from adaline.engine.weighted_sum import weighted_sum
+from adaline.engine.update import DELTA_RULE, Update, adapt, adapt_complex
+from adaline.engine.weighted_sum import complex_sum, weighted_sum
 from adaline.stream import FREEZE, LAST
 
 
@@ -108,44 +109,77 @@ class Memory(NamedTuple):
 
 
 @kernel
-def any_rule(piece: Piece, memory: Memory, rule: Learning, q: Arithmetic, counts: Counts) -> None:
-    """A layer of ADALINEs under any rule, online, delayed or in batches."""
+def any_rule(
+    piece: Piece,
+    memory: Memory,
+    rule: Learning,
+    q: Arithmetic,
+    counts: Counts,
+    paired: bool | None,
+    decider: Decider | None,
+) -> None:
+    """A layer of ADALINEs under any rule, online, delayed or in batches.
+
+    Units that are `paired` are the two parts of a complex output. An equalizer has a `decider`.
+    """
     line, stride, targets, control, nets, errors = piece
     weights, seen, level, position, queued_errors, learners, factors, shifts = memory
-    units, width = len(weights), weights.shape[1] - q.bias
+    units, parts = len(weights), 1 if paired is None else 2
+    width = (weights.shape[1] - q.bias) * parts
     ring, voters = len(factors) - 1, max(rule.voters, 1)
     slot, waiting, outputs = position[0], position[1], units // voters
 
     for n in range(len(control)):
         start = (n + rule.delay) * stride
         x, d = window(line, start, width), window(targets, n * outputs, outputs)
+        if decider is not None and decider.feedback.values:
+            take_taps(decider, x)
+            x = decider.x
         own_nets, own_errors = window(nets, n * units, units), window(errors, n * units, units)
         learns = rule.learns and not control[n] & FREEZE
         slot = (slot + 1) & ring
-        factors[slot], shifts[slot] = rate_for(control[n], x, d, level, rule.step, q)
+        heard = d if decider is None else decider.no_targets
+        factors[slot], shifts[slot] = rate_for(control[n], x, heard, level, rule.step, q)
 
+        if paired is not None:
+            for unit in range(0, units, 2):
+                own_nets[unit], own_nets[unit + 1] = complex_sum(
+                    seen[unit], seen[unit + 1], x, q, counts
+                )
         for output in range(outputs):
             first = output * voters
             for unit in range(first, first + voters):
-                net = weighted_sum(seen[unit], x, q, counts)
-                error = error_of(d[output], net, rule.criterion, q, counts)
-                own_nets[unit], own_errors[unit], queued_errors[slot, unit] = net, error, error
+                if paired is None:
+                    own_nets[unit] = weighted_sum(seen[unit], x, q, counts)
+                if decider is None:
+                    error = error_of(d[output], own_nets[unit], rule.criterion, q, counts)
+                    own_errors[unit] = queued_errors[slot, unit] = error
                 learners[slot, unit] = learns and not rule.voters
             if learns and rule.voters:
                 ballot = window(own_nets, first, voters)
                 chosen = least_disturbed(ballot, d[output], rule.votes_needed)
                 if chosen >= 0:
                     learners[slot, first + chosen] = True
+        if decider is not None:
+            judge(decider, control[n], own_nets, d, own_errors, queued_errors[slot], q, counts)
 
         waiting += 1
         while waiting > (0 if control[n] & LAST else rule.delay):
             waiting -= 1
             due = (slot - waiting) & ring
-            x = window(line, start - waiting * stride, width)
-            for unit in range(units):
+            if rule.delay:
+                x = window(line, start - waiting * stride, width)
+            for unit in range(0, units, parts):
                 if learners[due, unit]:
                     error, rate = queued_errors[due, unit], Rate(factors[due], shifts[due])
-                    adapt(weights[unit], x, error, rate, rule.update, q, counts)
+                    if paired is None:
+                        adapt(weights[unit], x, error, rate, rule.update, q, counts)
+                    else:
+                        w = weights[unit], weights[unit + 1]
+                        e = error, queued_errors[due, unit + 1]
+                        adapt_complex(w, x, e, rate, rule.update, q, counts)
+        if decider is not None:
+            feed_back(decider)
 
         if rule.batched and control[n] & LAST:
             for unit in range(units):

@@ -2,6 +2,7 @@
 
 A `line` holds the inputs sample after sample, behind as many earlier samples as the delay line and
 the rule still need. So any sample's input vector is one slice of it, oldest tap first.
+A complex value's two parts lie side by side.
 """
 
 from collections.abc import Iterator
@@ -22,13 +23,19 @@ _LONG_ROW, _CACHE_LINE, _READ_AHEAD = 32, 8, 1024
 class DelayLine:
     def __init__(self, design: CoreSpec, layer: int, dtype: type) -> None:
         taps, fan_in = 1 if layer else max(design.taps, 1), design.layers[layer][1]
-        self.channels = (fan_in - design.bias) // taps
+        channels, per_row = (
+            (fan_in - design.bias - design.fed_back) // taps,
+            design.samples_per_symbol,
+        )
+        self.stride = channels * design.parts * per_row  # values in a row of the stream
+        rows = -(-taps // per_row)
+        self.unused = (rows * per_row - taps) * channels * design.parts  # in the oldest of them
         earlier = design.update_delay + design.guarded  # emphasis takes the sample before
-        self.history: Vector = np.zeros((taps - 1 + earlier, self.channels), dtype)
-        self.bulk: Vector = np.zeros((0 if layer else design.bulk_delay, self.channels), dtype)
-        # Where each of the design's weights sits in a slice of the line.
-        places = np.arange(fan_in - design.bias).reshape(taps, self.channels)[::-1].T
-        self.order = np.append(places, np.arange(places.size, fan_in))
+        self.history: Vector = np.zeros((rows - 1 + earlier, self.stride), dtype)
+        self.bulk: Vector = np.zeros((0 if layer else design.bulk_delay, self.stride), dtype)
+        # Where each of the design's weights sits in x: a slice of the line, then the feedback.
+        fed = taps * channels + _places(design.feedback_taps, design.outputs)
+        self.order = np.r_[_places(taps, channels), fed, fan_in - design.bias : fan_in]
 
     def held_back(self, inputs: Vector) -> Vector:
         """Take these samples into the bulk delay, and give those that leave it."""
@@ -38,9 +45,9 @@ class DelayLine:
 
     def vectors(self, inputs: Vector) -> Vector:
         """Take these samples in: a row of x for each, in the order of the design's weights."""
-        width = (len(self.history) + 1) * self.channels
+        width = (len(self.history) + 1) * self.stride
         lines = (line for line, _ in self.lines(self.held_back(inputs)) if len(line) >= width)
-        rows = [sliding_window_view(line, width)[:: self.channels] for line in lines]
+        rows = [sliding_window_view(line, width)[:: self.stride] for line in lines]
         return np.vstack(rows).take(self.order[:width], axis=1) if rows else inputs
 
     def lines(self, inputs: Vector) -> Iterator[tuple[Vector, slice]]:
@@ -53,6 +60,10 @@ class DelayLine:
             line = inputs
             yield line.ravel(), slice(head, None)
         self.history = line[len(line) - kept :].copy()
+
+
+def _places(taps: int, channels: int) -> Vector:
+    return np.arange(taps * channels).reshape(taps, channels)[::-1].T.ravel()
 
 
 @inline

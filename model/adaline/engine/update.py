@@ -68,6 +68,32 @@ def adapt(
 
 
 @inline
+def adapt_complex(
+    w: tuple[Vector, Vector],
+    x: Vector,
+    error: tuple[Number, Number],
+    rate: Rate,
+    update: Update,
+    q: Arithmetic,
+    counts: Counts,
+) -> None:
+    """w += step · error · conj(x). The values of x lie part by part."""
+    re, places = gain_for(_factor(error[0], update.error_factor), rate, q)
+    im, _ = gain_for(_factor(error[1], update.error_factor), rate, q)
+    (w_re, w_im), notes, data, leak = w, new_notes(counts), update.data_factor, update.leak
+    taps = len(x) >> 1
+    for i in range(taps):
+        x_re, x_im = _factor(x[2 * i], data), _factor(x[2 * i + 1], data)
+        w_re[i], notes = moved(w_re[i], re * x_re + im * x_im, places, leak, q, notes)
+        w_im[i], notes = moved(w_im[i], im * x_re - re * x_im, places, leak, q, notes)
+    if q.bias:
+        one = _factor(q.input_one, data)
+        w_re[taps], notes = moved(w_re[taps], re * one, places, leak, q, notes)
+        w_im[taps], notes = moved(w_im[taps], im * one, places, leak, q, notes)
+    file_notes(counts, WEIGHT, notes)
+
+
+@inline
 def gain_for(error: Number, rate: Rate, q: Arithmetic) -> tuple[Number, Cut]:
     """What multiplies each input, and how that product is rounded into a weight."""
     gain = append(rate.factor, max(-rate.shift, 0)) * error

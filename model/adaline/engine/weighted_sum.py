@@ -15,6 +15,21 @@ def weighted_sum(w: Vector, x: Vector, q: Arithmetic, counts: Counts) -> Number:
 
 
 @inline
+def complex_sum(
+    w_re: Vector, w_im: Vector, x: Vector, q: Arithmetic, counts: Counts
+) -> tuple[Number, Number]:
+    """The same for complex values. Those of x lie part by part."""
+    taps = len(x) >> 1
+    re = drop(w_re[taps], q.dropped) * q.input_one if q.bias else 0
+    im = drop(w_im[taps], q.dropped) * q.input_one if q.bias else 0
+    for i in range(taps):
+        c_re, c_im = drop(w_re[i], q.dropped), drop(w_im[i], q.dropped)
+        re += c_re * x[2 * i] - c_im * x[2 * i + 1]
+        im += c_re * x[2 * i + 1] + c_im * x[2 * i]
+    return net_of(re, q, counts), net_of(im, q, counts)
+
+
+@inline
 def net_of(total: Number, q: Arithmetic, counts: Counts) -> Number:
     exact = append(total, q.net_padding)
     rounded = round_off(exact, q.net_cut)

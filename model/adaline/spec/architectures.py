@@ -26,9 +26,10 @@ class Architecture:
             depth += 1
         return depth
 
-    def update_delay(self, fan_in: int) -> int:
+    def update_delay(self, fan_in: int, is_complex: bool, decides: bool, blind: bool) -> int:
         """Of a core that learns online."""
-        return self.tree_depth(fan_in) + self.other_stages if self.tree_radix else 0
+        added = 4 * is_complex + 2 * decides + 3 * blind
+        return self.tree_depth(fan_in) + self.other_stages + added if self.tree_radix else 0
 
     def refusal(
         self, rule: Rule, lanes: int, taps: int, leak: float, online: bool, hum: float

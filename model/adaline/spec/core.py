@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from adaline.errors import InputError
 from adaline.formats import Precision
 from adaline.spec.architectures import ARCHITECTURES, Architecture
+from adaline.spec.constellations import CONSTELLATIONS, Constellation
 from adaline.spec.rules import EPSILON_SHIFT, RULES, Rule
 
 
@@ -25,6 +26,11 @@ class CoreSpec:
     hum: float = 0.0  # the mains frequency, in Hz
     followed_harmonic: int = 1  # whose drift retunes them; 0 for none
     sample_rate: float = 0.0  # 0 if unknown
+    is_complex: bool = False  # every input, output and weight has a real and an imaginary part
+    # With a constellation it is an equalizer, which decides a symbol for each output.
+    constellation: str = ""
+    samples_per_symbol: int = 1  # that each channel's delay line takes in for one result
+    feedback_taps: int = 0  # on each output's earlier symbols
 
     # Learning.
     rule: str = "lms"
@@ -36,6 +42,9 @@ class CoreSpec:
     expected_gain: float = 1.0  # the target counts as so many times smaller
     shrink_bits: int = 0  # TUSER bits that halve the step
     guard_block: int = 256  # two-path: samples over which a copy of the background is scored
+    blind: bool = False  # an equalizer that can open the eye with no training symbols
+    tracking_halvings: int = 0  # of the error, where it is set against a decision
+    blind_halvings: int = 0  # of the blind error
 
     # Arithmetic and hardware. Without a precision the learner is float.
     precision: Precision | None = None
@@ -61,9 +70,23 @@ class CoreSpec:
         return self.precision
 
     @property
+    def slicer(self) -> Constellation:
+        """An equalizer's constellation."""
+        return CONSTELLATIONS[self.constellation]
+
+    @property
+    def parts(self) -> int:
+        """Words in each value. The real part comes first."""
+        return 2 if self.is_complex else 1
+
+    @property
     def port_inputs(self) -> int:
-        """Input words in a sample."""
-        return 0 if self.hum else self.inputs
+        """Input words for one result: each channel's in turn, sample after sample."""
+        return 0 if self.hum else self.samples_per_symbol * self.inputs * self.parts
+
+    @property
+    def port_targets(self) -> int:
+        return self.outputs * self.parts
 
     @property
     def harmonics(self) -> int:
@@ -71,19 +94,27 @@ class CoreSpec:
 
     @property
     def signal_inputs(self) -> int:
-        """Values in the input vector, the bias aside. Channel c's tap t is at c·taps + t."""
+        """Values that the inputs give the input vector. Channel c's tap t is at c·taps + t."""
         return self.inputs * max(self.taps, 1)
+
+    @property
+    def fed_back(self) -> int:
+        """Earlier symbols in the input vector. They follow the inputs, output by output."""
+        return self.outputs * self.feedback_taps
 
     @property
     def fan_in(self) -> int:
         """Weights in each unit of the first layer."""
-        return self.signal_inputs + self.bias
+        return self.signal_inputs + self.fed_back + self.bias
 
     @property
     def layers(self) -> tuple[tuple[int, int], ...]:
-        """(units, weights per unit) of each layer. Rule I's units go output by output."""
+        """(units, weights per unit) of each layer. Rule I's units go output by output.
+
+        A complex output counts as two: its weights' real parts, and then their imaginary parts.
+        """
         if not self.learning_rule.is_layered:
-            return ((self.outputs * math.prod(self.units), self.fan_in),)
+            return ((self.port_targets * math.prod(self.units), self.fan_in),)
         fan_ins = (self.fan_in, *(units + self.bias for units in self.units))
         return tuple(zip((*self.units, self.outputs), fan_ins, strict=True))
 
@@ -111,6 +142,11 @@ class CoreSpec:
         return self.learns_on_chip and self.learning_rule.is_guarded
 
     @property
+    def detects_lock(self) -> bool:
+        """Whether the core hands over between the blind error and its decisions."""
+        return self.blind and self.learns_on_chip
+
+    @property
     def weight_sets(self) -> int:
         """The core holds each weight so many times. Results come from the first set."""
         return 3 if self.guarded else 1
@@ -135,4 +171,7 @@ class CoreSpec:
     @property
     def update_delay(self) -> int:
         """D: sample n's update is first seen by sample n + D + 1, or by the one after a TLAST."""
-        return 0 if self.batched or self.frozen else self.architecture.update_delay(self.fan_in)
+        if self.batched or self.frozen:
+            return 0
+        kinds = self.is_complex, bool(self.constellation), self.blind
+        return self.architecture.update_delay(self.fan_in, *kinds)

@@ -4,6 +4,7 @@ import math
 
 from adaline.errors import InputError
 from adaline.formats import SIGN, Q, split_step
+from adaline.spec.constellations import LOCK_SHIFT
 from adaline.spec.core import CoreSpec
 from adaline.spec.guard import BELOW_TARGET, LONGEST_BRAKE
 from adaline.spec.lookahead import largest_intermediate
@@ -40,7 +41,7 @@ def largest_gain(design: CoreSpec) -> int:
 
 def largest_update(design: CoreSpec) -> int:
     """The most that an update can be before its shift."""
-    return largest_gain(design) * -direction_format(design).min_word
+    return design.parts * largest_gain(design) * -direction_format(design).min_word
 
 
 def level_shift(design: CoreSpec) -> int:
@@ -65,7 +66,7 @@ def epsilon_word(design: CoreSpec) -> int:
 
 def largest_power(design: CoreSpec) -> int:
     """The most that the sum of the squared input words can be."""
-    return design.fan_in * design.fixed.input.min_word**2
+    return design.parts * design.fan_in * design.fixed.input.min_word**2
 
 
 def largest_level(design: CoreSpec) -> int:
@@ -92,12 +93,18 @@ def check_widths(design: CoreSpec) -> None:
 
     for layer, (_, fan_in) in enumerate(design.layers):
         source = SIGN if layer else q.input
-        total = fan_in * q.coefficient.min_word * source.min_word
+        total = design.parts * fan_in * q.coefficient.min_word * source.min_word
         shift = (q.coefficient * source).fraction - q.output.fraction
         _require(_shifted(total, shift) - q.output.min_word, "the weighted sum", "coefficient bits")
 
+    if design.constellation:  # the slicer's and the lock detector's products, and a symbol fed back
+        places = max(LOCK_SHIFT + 1, q.input.fraction - q.output.fraction)
+        _require(-q.output.min_word << places, "the slicer", "output bits")
+
     if design.frozen:
         return
+    if design.blind:
+        _require(4 * q.output.min_word**2, "the blind error", "output bits")
     if design.hum:
         places = max(tuning_of(design).block_bits, SHARE_BITS + 1)
         _require(
@@ -120,7 +127,8 @@ def check_widths(design: CoreSpec) -> None:
                 max(largest_level(design), q.output.min_word**2), "NLMS's level", "output bits"
             )
         # A small normaliser means small inputs, so a shift to the left meets no large product.
-        _require(_shifted(2 * gain, least + exponents[0] // 2), "the update", "weight bits")
+        reach = _shifted(2 * design.parts * gain, least + exponents[0] // 2)
+        _require(reach, "the update", "weight bits")
         _require(_shifted(gain, least + exponents[0]), "the update", "weight bits")
         least, most = 0, max(0, most + exponents[-1])
     # Any shift past the product's own width gives the same word, so the model stops there.
