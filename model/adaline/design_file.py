@@ -22,16 +22,20 @@ Document = dict[str, Any]
 def _to_version_2(document: Document) -> None:
     document["shape"].update(bulk_delay=0, hum=0.0, followed_harmonic=1)
     document["learning"].update(epsilon_share=2.0**-9, expected_gain=1.0, guard_block=256)
+    document["data"]["sample_rate"] = 0.0
+    document["recipe"]["balance"] = False
+
+
+def _to_version_3(document: Document) -> None:
     document["shape"].update(is_complex=False, constellation="")
     document["shape"].update(samples_per_symbol=1, feedback_taps=0)
     document["learning"].update(blind=False, tracking_halvings=0, blind_halvings=0)
-    document["data"]["sample_rate"] = 0.0
-    document["recipe"].update(balance=False, training_symbols=0, first_symbol=0)
+    document["recipe"].update(training_symbols=0, first_symbol=0)
 
 
 # MIGRATIONS[n] edits a document of version n + 1 into one of version n + 2. A new setting needs
 # one, which gives it the value that keeps earlier designs' bits.
-MIGRATIONS: list[Callable[[Document], None]] = [_to_version_2]
+MIGRATIONS: list[Callable[[Document], None]] = [_to_version_2, _to_version_3]
 MAX_BYTES = 1 << 26  # twice what the largest design takes
 
 _HEADER = "# An adaline-hdl design. The learner sees (value - offset) * scale.\n"
