@@ -109,8 +109,9 @@ _DATA = [
     Flag("radix", str, "hex|bin|dec", "Of words in a file that doesn't say.", str.lower),
     Flag("unsigned", bool, "", "Whether words have no sign bit."),
     Flag("word_bits", str, "N[,N…]", "Of words, if their digits show more.", spellings.widths),
-    Flag("raw", str, "TYPE", "Of bare samples: int16, uint8, int24, float32, int16be…"),
+    Flag("raw", str, "TYPE", "Of bare samples: int16, uint8, float32, complex64, int16be…"),
     Flag("channels", int, "N", "That take turns in DATA's bare samples or words."),
+    Flag("iq", bool, "", "Whether real channels or columns are I and Q in turn."),
 ]
 _SHAPE = [
     Flag("inputs", int, "N", "Inputs, or a filter's channels, where no data says."),

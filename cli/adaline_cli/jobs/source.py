@@ -40,6 +40,7 @@ class Source:
     raw: str | None = None
     channels: int | None = None
     match_case: bool | None = None
+    iq: bool | None = None
 
     @staticmethod
     def of(data: "Source | str | Path") -> "Source":

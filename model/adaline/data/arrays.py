@@ -1,5 +1,7 @@
 """The one gate through which arrays of numbers enter."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,14 +10,19 @@ from adaline.errors import InputError
 
 def real_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[np.float64]:
     """A finite, C-ordered (rows, columns) array. A vector is one column."""
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind != "c":
-            array = np.ascontiguousarray(array, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"{what} must be numbers, in rows of one length") from None
+    array = signal_columns(values, what, first_row)
     if array.dtype.kind == "c":
         raise InputError(f"{what} is complex: give the real and imaginary parts as two columns")
+    return array
+
+
+def signal_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[Any]:
+    """As `real_columns`, but complex numbers are taken too, as complex128."""
+    try:
+        array = np.asarray(values)
+        array = np.ascontiguousarray(array, complex if array.dtype.kind == "c" else float)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, in rows of one length") from None
     if array.ndim > 2:
         raise InputError(f"{what} has {array.ndim} dimensions: give rows and columns")
     if not array.size:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,34 @@ from numpy.typing import NDArray
 from adaline.data.spelling import Spelling
 from adaline.data.words import Integers, Words
 
-Samples = NDArray[np.float64]
+Samples = NDArray[Any]  # float64, or complex128
 Append = Callable[[Samples], object]
+
+
+class Extent(NamedTuple):
+    """What a file is to hold."""
+
+    length: int
+    rate: float | None
+    channels: int
+    is_complex: bool
+
+    @property
+    def columns(self) -> int:
+        return self.channels * (1 + self.is_complex)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.length,) if self.channels == 1 else (self.length, self.channels)
+
+    @property
+    def dtype(self) -> str:
+        return "<c16" if self.is_complex else "<f8"
 
 
 @dataclass(frozen=True)
 class Form:
-    """A number on each line. Other forms overrule the writer."""
+    """A sample on each line, with any parts in columns I and Q. Other forms overrule this."""
 
     suffix: str
     words: Words | None = None
@@ -32,11 +53,30 @@ class Form:
         """The least and the greatest value that it holds, if it has such limits."""
         return self.words.span if self.words else None
 
+    def for_floats(self, is_complex: bool) -> "Form":
+        """The nearest form that neither clips a value nor rounds it to a word."""
+        return self
+
     @contextmanager
-    def writer(self, path: Path, length: int, rate: float | None) -> Iterator[Append]:
-        """Yield a function that appends samples within the span, in a file of one channel."""
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
+        """Yield a function that appends rows of real numbers within the span.
+
+        A row has each channel in turn, and a complex channel's real part before its imaginary.
+        """
+        separator = "," if self.suffix == ".csv" else "\t"
         with path.open("w") as text:
-            yield lambda samples: text.writelines(f"{value!r}\n" for value in samples.tolist())
+            if headings := self._headings(extent):
+                text.write(separator.join(headings) + "\n")
+            yield lambda rows: text.writelines(
+                separator.join(cells) + "\n" for cells in zip(*self._cells(rows), strict=True)
+            )
+
+    def _headings(self, extent: Extent) -> list[str]:
+        numbers = [""] if extent.channels == 1 else range(1, extent.channels + 1)
+        return [f"{part}{n}" for n in numbers for part in "IQ" if extent.is_complex]
+
+    def _cells(self, rows: Samples) -> list[Iterator[str]]:
+        return [map(repr, column) for column in rows.T.tolist()]
 
     def _integers(self, samples: Samples) -> Integers:
         return np.rint(samples / (self.words.unit if self.words else 1)).astype(np.int64)
@@ -47,9 +87,9 @@ class ArrayForm(Form):
     suffix: str = ".npy"
 
     @contextmanager
-    def writer(self, path: Path, length: int, rate: float | None) -> Iterator[Append]:
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         with path.open("wb") as file:
-            header = {"descr": "<f8", "fortran_order": False, "shape": (length,)}
+            header = {"descr": extent.dtype, "fortran_order": False, "shape": extent.shape}
             np.lib.format.write_array_header_1_0(file, header)
             yield lambda samples: file.write(samples.astype("<f8").tobytes())
 
@@ -59,10 +99,11 @@ class VariableForm(Form):
     """A `.mat` or `.npz` file, with a variable of the file's own name, and the rate as `fs`."""
 
     @contextmanager
-    def writer(self, path: Path, length: int, rate: float | None) -> Iterator[Append]:
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         blocks: list[Samples] = []
         yield blocks.append
-        variables = {path.stem: np.concatenate(blocks)} | ({"fs": np.array(rate)} if rate else {})
+        samples = np.concatenate(blocks).view(extent.dtype).reshape(-1, *extent.shape[1:])
+        variables = {path.stem: samples} | ({"fs": np.array(extent.rate)} if extent.rate else {})
         if self.suffix == ".npz":
             np.savez(path, **variables)  # type: ignore[arg-type]
         else:
@@ -85,11 +126,14 @@ class RawForm(Form):
         little = self.dtype.startswith("<")
         return slice(self.sample_bytes) if little else slice(-self.sample_bytes, None)
 
+    def for_floats(self, is_complex: bool) -> Form:
+        return RawForm(".cf32" if is_complex else ".f32", dtype="<f4") if self.words else self
+
     @contextmanager
-    def writer(self, path: Path, length: int, rate: float | None) -> Iterator[Append]:
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         def packed(samples: Samples) -> bytes:
             numbers = (self._integers(samples) if self.words else samples).astype(self.dtype)
-            return numbers.view(np.uint8).reshape(len(samples), -1)[:, self.stored].tobytes()
+            return numbers.view(np.uint8).reshape(samples.size, -1)[:, self.stored].tobytes()
 
         with path.open("wb") as file:
             yield lambda samples: file.write(packed(samples))
@@ -106,17 +150,20 @@ class WordForm(Form):
     last_line: str = ""  # if it differs
     tail: str = ""
 
+    def for_floats(self, is_complex: bool) -> Form:
+        return CSV
+
     @contextmanager
-    def writer(self, path: Path, length: int, rate: float | None) -> Iterator[Append]:
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         line, last_line = (
             each.format(word=self.spelling.template(), number="{1}")
             for each in (self.line, self.last_line or self.line)
         )
-        written = 0
+        length, written = extent.length * extent.columns, 0
 
         def append(samples: Samples) -> None:
             nonlocal written
-            numbers = self._integers(samples)
+            numbers = self._integers(samples.ravel())
             if not self.spelling.minus:
                 numbers &= (1 << self.words.bits) - 1
             lines = list(map(line.format, numbers.tolist(), count(written)))
@@ -144,11 +191,14 @@ class AudioForm(Form):
         """libsndfile would let a loud sample wrap round in µ-law and A-law."""
         return (-math.inf, math.inf) if self.subtype in ("FLOAT", "DOUBLE") else (-1, 1)
 
+    def for_floats(self, is_complex: bool) -> Form:
+        return self if math.isinf(self.span[1]) else replace(WAV, subtype="FLOAT")
+
     @contextmanager
-    def writer(self, path: Path, length: int, rate: float | None) -> Iterator[Append]:
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         import soundfile
 
-        settings = int(rate or 0), 1, self.subtype
+        settings = round(extent.rate or 0), extent.columns, self.subtype
         try:
             with soundfile.SoundFile(path, "w", *settings, format=self.container) as audio:
                 yield audio.write

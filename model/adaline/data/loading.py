@@ -12,7 +12,7 @@ from adaline.data.examples import EXAMPLES, Example
 from adaline.data.readers import choose_reader
 from adaline.data.reading import DataFile, Reading, naming
 from adaline.data.sheet import find_names
-from adaline.data.signal_files import read_signals
+from adaline.data.signal_files import read_capture, read_signals
 from adaline.data.signals import Signals
 from adaline.data.table import Table
 from adaline.data.table_files import read_table
@@ -28,6 +28,7 @@ def load(
     desired: str | Path | None = None,
     *,
     signal: bool = False,
+    capture: bool = False,
     target: str | None = None,
     features: Sequence[str] = (),
     task: str | None = None,
@@ -36,6 +37,7 @@ def load(
 ) -> Table | Signals:
     """Read a table or, given a recording, a `desired` file or `signal`, a filter's signals.
 
+    A `capture` is an equalizer's task, in which `desired` or `target` gives the sent symbols.
     Words are taken to be `like` those that a design learned from, where the file allows.
     """
     if example := find_example(data):
@@ -45,17 +47,20 @@ def load(
     reading = reading or Reading()
     file = DataFile(Path(data), reading, features=features, target=target)
     with naming(file.path):
-        signal = bool(signal or desired or (choose_reader(file).for_signals and not task))
+        signal = bool(
+            signal or capture or desired or (choose_reader(file).for_signals and not task)
+        )
     if not signal:
         return read_table(file, task)
     if task:
         raise InputError("--task is for tables: leave it out for signals")
     inputs, targets = expected_words(like)
     file.signal, file.like = True, inputs + targets
+    read = read_capture if capture else read_signals
     if desired is None:
-        return read_signals(file)
+        return read(file)
     file.target, file.like, chosen = None, inputs, () if target is None else [target]
-    return read_signals(
+    return read(
         file, DataFile(Path(desired), reading._replace(channels=None), True, chosen, like=targets)
     )
 

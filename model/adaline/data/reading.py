@@ -27,6 +27,7 @@ class Reading(NamedTuple):
     raw: str | None = None  # the type of a file of bare samples, such as "int16"
     channels: int | None = None  # that take turns in such a file, or in one of words
     match_case: bool | None = None  # whether labels that differ only in case are two classes
+    iq: bool | None = None  # whether real channels are I and Q in turn; else their names say
 
 
 @dataclass

@@ -49,6 +49,13 @@ def read_signals(file: DataFile, desired: DataFile | None = None) -> Signals:
     return Signals(whole.picked(list(range(goal))), whole.picked([goal]), name, tuple(notes))
 
 
+def read_capture(file: DataFile, symbols: DataFile | None = None) -> Signals:
+    """Read an equalizer's task. Each channel is a reference, and nothing is cut."""
+    reference, notes = read_recording(file)
+    sent, more = read_recording(symbols) if symbols else (None, [])
+    return Signals(reference, sent, file.path.name, (*notes, *more), is_capture=True)
+
+
 def read_recording(file: DataFile, has_target: bool = False) -> tuple[Recording, list[str]]:
     """The channels that are asked for, or all, and notes on what was left out or decided.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adaline.data.arrays import real_columns
+from adaline.data.arrays import signal_columns
 from adaline.data.forms import NPY, Form, Samples
 from adaline.data.sheet import listed
 from adaline.data.words import Words
@@ -29,6 +29,7 @@ class Recording:
     channels: tuple[str, ...]  # their names
     rate: float | None = None  # samples a second, where known
     forms: tuple[Form, ...] = (NPY,)  # how each channel is stored, or one for all
+    is_complex: bool = False  # whether `read` gives complex128; a form is then that of each part
 
     def __post_init__(self) -> None:
         vars(self)["forms"] = self.forms * (len(self.channels) // len(self.forms))
@@ -37,9 +38,11 @@ class Recording:
     def from_array(
         values: ArrayLike, name: str = "x", rate: float | None = None, form: Form = NPY
     ) -> "Recording":
-        samples = real_columns(values, f"the signal {name}")
+        samples = signal_columns(values, f"the signal {name}")
         names = channel_names(name, samples.shape[1])
-        return Recording(Rows(samples), len(samples), names, rate, (form,))
+        return Recording(
+            Rows(samples), len(samples), names, rate, (form,), np.iscomplexobj(samples)
+        )
 
     @property
     def suffix(self) -> str:
@@ -68,17 +71,47 @@ class Recording:
         forms = tuple(replace(f, words=f.words and replace(f.words, unit=unit)) for f in self.forms)
         return replace(self, read=_Scaled(self, unit / self.words.unit), forms=forms)
 
+    def as_complex(self) -> "Recording":
+        """Real channels get an imaginary part of 0."""
+        return (
+            self if self.is_complex else replace(self, read=_Scaled(self, 1 + 0j), is_complex=True)
+        )
+
+    def for_symbols(self, samples_per_symbol: int, outputs: int) -> "Recording":
+        """Silence in the shape of an equalizer's results, in a form that holds them unrounded."""
+        length = self.length // samples_per_symbol
+        silence = np.broadcast_to(0j if self.is_complex else 0.0, (length, outputs))
+        return Recording(
+            Rows(silence),
+            length,
+            channel_names("output", outputs),
+            self.rate and self.rate / samples_per_symbol,
+            (self.forms[0].for_floats(self.is_complex),),
+            self.is_complex,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Signals:
-    """A filter's task. With no desired signal, the reference is predicted from its own past."""
+    """A filter's task. With no desired signal, the reference is predicted from its own past.
+
+    A capture is an equalizer's task. Its `desired` holds the sent symbols, if any are known: as
+    many or as few as there are, with a channel for each stream.
+    """
 
     reference: Recording
     desired: Recording | None = None
     name: str = "signals"
     notes: tuple[str, ...] = ()  # what reading left out or decided, a sentence each
+    is_capture: bool = False
 
     def __post_init__(self) -> None:
+        if self.desired and self.desired.is_complex != self.reference.is_complex:
+            vars(self).update(
+                reference=self.reference.as_complex(), desired=self.desired.as_complex()
+            )
+        if self.is_capture:
+            return
         if len(self.wanted.channels) > 1:
             raise InputError(
                 f"the signal to learn has {len(self.wanted.channels)} channels: "
@@ -106,8 +139,26 @@ class Signals:
             raise InputError(f"x has {x.length:,} samples and d {d.length:,}: give as many of each")
         return Signals(x, d, name)
 
+    @staticmethod
+    def capture(
+        x: ArrayLike,
+        symbols: ArrayLike | None = None,
+        *,
+        rate: float | None = None,
+        name: str = "capture",
+    ) -> "Signals":
+        """`x` is (samples,) or (samples, channels), and `symbols` (count,) or (count, streams)."""
+        sent = None if symbols is None else Recording.from_array(symbols, "symbols")
+        return Signals(Recording.from_array(x, "x", rate), sent, name, is_capture=True)
+
     def __len__(self) -> int:
+        if self.is_capture:
+            return self.reference.length
         return min(self.reference.length, self.wanted.length)
+
+    @property
+    def is_complex(self) -> bool:
+        return self.reference.is_complex
 
     @property
     def wanted(self) -> Recording:
@@ -128,14 +179,20 @@ class Signals:
 
     @property
     def rate(self) -> float | None:
-        return self.wanted.rate or self.reference.rate
+        return self.reference.rate if self.is_capture else self.wanted.rate or self.reference.rate
 
     @property
     def about(self) -> str:
         rate = f" at {self.rate:g} Hz" if self.rate else ""
+        samples = counted(len(self), "complex sample" if self.is_complex else "sample") + rate
+        if self.is_capture:
+            sent = (
+                counted(self.desired.length, "sent symbol") if self.desired else "no sent symbols"
+            )
+            return f"{samples} of {listed(self.features, 4)}; {sent}"
         source = "from " + (listed(self.features, 4) if self.desired else "its own past")
         source = "alone" if self.desired is self.reference else source
-        return f"{counted(len(self), 'sample')}{rate}; {self.target!r} {source}"
+        return f"{samples}; {self.target!r} {source}"
 
     def alone(self) -> "Signals":
         """The desired signal with no other, as a core that makes its own reference takes it."""
@@ -153,6 +210,7 @@ class Signals:
 
     def read(self, start: int = 0, stop: int | None = None) -> tuple[Samples, Samples]:
         """The references (samples, channels) and the desired signal (samples,). Don't edit them."""
+        assert not self.is_capture, "symbols aren't in step with samples: read each recording"
         start, stop, _ = slice(start, stop).indices(len(self))
         x = self.reference.read(start, stop)
         return x, (self.desired.read(start, stop) if self.desired else x)[:, 0]
@@ -173,13 +231,14 @@ class Rows:
     samples: NDArray[Any]
 
     def __call__(self, start: int, stop: int) -> Samples:
-        return self.samples[start:stop].astype(np.float64, copy=False)
+        kind = complex if self.samples.dtype.kind == "c" else float
+        return self.samples[start:stop].astype(kind, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
 class _Scaled:
     source: Recording
-    factor: float
+    factor: complex
 
     def __call__(self, start: int, stop: int) -> Samples:
         return self.source.read(start, stop) * self.factor

@@ -9,7 +9,7 @@ from typing import TextIO
 
 import numpy as np
 
-from adaline.data.forms import Samples
+from adaline.data.forms import Extent, Samples
 from adaline.data.signals import Recording
 
 
@@ -39,20 +39,26 @@ def signal_writer(
 ) -> Iterator[Callable[[Samples], int]]:
     """Yield a function that appends samples in the form of `like`, and counts those it clips.
 
+    A block is (samples,) or (samples, channels), and is complex if `like` is.
     NaN stands for no value, and in audio and words becomes silence. In unsigned words, silence is
     the middle of the range, and a difference swings around it.
     """
     form = like.forms[0]
+    extent = Extent(length, like.rate, len(like.channels), like.is_complex)
     middle = form.words.middle if form.words else 0.0
 
     def append(samples: Samples) -> int:
-        if form.span is None:
-            write(samples)
+        if not len(samples):
             return 0
-        samples = np.nan_to_num(samples + middle * is_difference, nan=middle)
-        held = np.clip(samples, *form.span)
+        numbers = np.ascontiguousarray(samples, extent.dtype).view(float)
+        rows = numbers.reshape(len(samples), extent.columns)
+        if form.span is None:
+            write(rows)
+            return 0
+        rows = np.nan_to_num(rows + middle * is_difference, nan=middle)
+        held = np.clip(rows, *form.span)
         write(held)
-        return int(np.count_nonzero(held != samples))
+        return int(np.count_nonzero((held != rows).any(axis=1)))
 
-    with form.writer(path, length, like.rate) as write:
+    with form.writer(path, extent) as write:
         yield append

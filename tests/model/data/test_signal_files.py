@@ -110,8 +110,6 @@ def test_bad_recordings_are_refused_by_name(tmp_path):
         load(audio(tmp_path / "empty.wav", X[:0]))
     with pytest.raises(InputError, match=r"nan\.wav: .* NaN or infinity at sample 2"):
         load(audio(tmp_path / "nan.wav", [0, np.nan, 0], subtype="FLOAT")).read()
-    with pytest.raises(InputError, match="complex"):
-        Signals.from_arrays(X * 1j, D)
 
 
 def test_text_stays_text_in_csv():

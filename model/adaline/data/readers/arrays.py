@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.data.arrays import real_columns
+from adaline.data.arrays import real_columns, signal_columns
 from adaline.data.forms import NPY, RawForm, Samples
 from adaline.data.readers.assembly import assemble, check_width
 from adaline.data.readers.layout import Layout
@@ -34,7 +34,8 @@ def read_npy(file: DataFile) -> Sheet | Recording:
     length, channels = reader.mapped().shape
     if channels > MAX_INPUTS:
         raise InputError(f"it has {channels:,} channels: the limit is {MAX_INPUTS:,}")
-    return Recording(reader, length, channel_names(file.path.stem, channels))
+    names = channel_names(file.path.stem, channels)
+    return Recording(reader, length, names, is_complex=array.dtype.kind == "c")
 
 
 def read_raw(file: DataFile) -> Recording:
@@ -78,14 +79,14 @@ def _mapped(path: Path) -> NDArray[Any]:
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError):
         raise InputError("it is no array of numbers: save one with numpy.save") from None
-    if array.dtype.kind == "c":
-        raise InputError("it is complex: give the real and imaginary parts as two columns")
     if not array.size or not 1 <= array.ndim <= 2:
         raise InputError(f"its shape is {array.shape}: give rows and columns")
     return array
 
 
 def _sheet(array: NDArray[Any]) -> Sheet:
+    if array.dtype.kind == "c":
+        raise InputError("it is complex: give the real and imaginary parts as two columns")
     names = list(array.dtype.names or ()) or None
     check_width(len(names) if names else array.size // len(array))
     parts = [array[name] for name in names] if names else list(array.reshape(len(array), -1).T)
@@ -108,7 +109,7 @@ class _NpyFile:
 
     def __call__(self, start: int, stop: int) -> Samples:
         with naming(self.path):
-            return real_columns(np.array(self.mapped()[start:stop]), "the signal", start)
+            return signal_columns(np.array(self.mapped()[start:stop]), "the signal", start)
 
 
 @dataclass(frozen=True)
