@@ -121,9 +121,11 @@ def printable(text: str) -> str:
 
 
 def finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null. NumPy's values become Python's."""
+    """JSON has no NaN or infinity, so they become null. A complex number becomes [re, im]."""
     if hasattr(value, "tolist"):
         value = value.tolist()
+    if isinstance(value, complex):
+        value = value.real, value.imag
     if isinstance(value, dict):
         return {key: finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

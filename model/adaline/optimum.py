@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adaline.data.arrays import real_columns
+from adaline.data.arrays import signal_columns
 from adaline.design import MAX_INPUTS, Design, with_weights
 from adaline.errors import InputError
-from adaline.parts import Reals, Values, as_rows, squares, transforms
+from adaline.parts import Values, as_rows, squares, transforms
 
 MAX_SOLVED_WEIGHTS = MAX_INPUTS + 1  # R grows with the square, and solving it with the cube
 _ITERATED_FROM = 1500  # weights, among which one eigenvalue is found far sooner than all
@@ -35,7 +35,7 @@ class LeastSquares:
         return self.least_mse * self.rows * (self.P.size // len(self.R)) / 2
 
     @cached_property
-    def eigenvalues(self) -> Reals:
+    def eigenvalues(self) -> NDArray[np.float64]:
         """R's, from the smallest up."""
         return np.maximum(np.linalg.eigvalsh(self.R), 0)
 
@@ -85,8 +85,8 @@ class LeastSquares:
 
 def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares:
     """`y` holds a number for each row of `X`, or a row of numbers."""
-    inputs, targets = real_columns(X, "X"), real_columns(y, "y")
-    rows = len(inputs)
+    inputs, targets = signal_columns(X, "X"), signal_columns(y, "y")
+    inputs, rows = inputs.astype(np.result_type(inputs, targets), copy=False), len(inputs)
     if len(targets) != rows:
         raise InputError(f"X has {rows:,} rows and y {len(targets):,}: give as many of each")
     if inputs.shape[1] > MAX_INPUTS:
@@ -205,7 +205,7 @@ def _correlations(leading: Values, lines: Values, taps: int) -> Values:
     return inverse(spectra, size)[:, :, :taps][:, :, ::-1].conj()
 
 
-def _excited(eigenvalues: Reals) -> NDArray[np.bool_]:
+def _excited(eigenvalues: NDArray[np.float64]) -> NDArray[np.bool_]:
     return eigenvalues > eigenvalues[-1] * max(len(eigenvalues), 64) * np.finfo(float).eps
 
 

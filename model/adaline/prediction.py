@@ -17,8 +17,8 @@ from adaline.course import course_for, of_signals
 from adaline.course.control import held
 from adaline.course.scaling import (
     Reals,
-    as_reals,
     as_stream,
+    as_values,
     peak,
     scaled_inputs,
     user_outputs,
@@ -136,7 +136,7 @@ def _nets(design: Design, values: Reals, first_layer: bool = False, bipolar: boo
         targets = np.zeros((len(block), design.outputs))
         stream = as_stream(design, block, targets, held(len(block)))
         words = learner.first_nets(stream) if first_layer else learner.nets_and_errors(stream)[0]
-        nets[start : start + size] = as_reals(design, words)
+        nets[start : start + size] = as_values(design, words)
     return nets
 
 

@@ -31,7 +31,7 @@ def full_scale(design: Design, peak: float = 1.0) -> Levels:
     """The worst that the input format allows. Float is taken to stay within the `peak`."""
     if design.precision:
         peak = design.precision.input.full_scale
-    power = design.signal_inputs * peak**2 + design.bias
+    power = design.parts * (design.fan_in - design.bias) * peak**2 + design.bias
     return Levels(power, power, target=peak / 64)
 
 
@@ -107,9 +107,11 @@ def _gain(design: Design, power: float, levels: Levels) -> float:
     rule = design.learning_rule
     if rule.step != "constant" or not power:
         return 2.0 if rule.is_guarded else 1.0  # the background's step is doubled
-    gain = math.sqrt(design.fan_in * power) if is_sign(rule.data_factor) else power
-    # A sign stands for an error of 1, where a useful one is a fraction of the target.
-    return gain * 4 / levels.target if is_sign(rule.error_factor) and levels.target else gain
+    gain = math.sqrt(design.parts * design.fan_in * power) if is_sign(rule.data_factor) else power
+    if is_sign(rule.error_factor) and levels.target:
+        # A sign stands for an error of 1 in each part, where a useful one is part of the target.
+        return gain * 4 * math.sqrt(design.parts) / levels.target
+    return gain
 
 
 def _lags(design: Design) -> bool:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from adaline.course import course_for
-from adaline.course.scaling import as_reals
 from adaline.data import Signals, Table
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.learner import Learner
+from adaline.parts import as_parts, from_rows, part_names
 
 
 def trace(design: Design, task: Table | Signals) -> tuple[list[str], Iterator[list[Any]]]:
@@ -24,12 +24,17 @@ def trace(design: Design, task: Table | Signals) -> tuple[list[str], Iterator[li
     course = course_for(design, task)
     inputs = list(design.features or _numbered("x", design.inputs))
     taps = [f"{name}[{tap}]" for name in inputs for tap in design.lags]
+    symbols, units = _numbered("symbol", design.outputs), design.nets // design.parts
+    taps += [f"{name}[{back + 1}]" for name in symbols for back in range(design.feedback_taps)]
     weights = [f"w {name}" for name in taps or inputs] + ["bias"] * design.bias
-    if design.nets > 1:
-        weights = [f"unit {unit + 1} {name}" for unit in range(design.nets) for name in weights]
-    results = _numbered("net", design.nets) + _numbered("error", design.nets)
-    ported = inputs[: design.port_inputs]
-    header = ["epoch", "sample", *ported, *_numbered("target", design.outputs), *results, *weights]
+    if units > 1:
+        weights = [f"unit {unit + 1} {name}" for unit in range(units) for name in weights]
+    results = _numbered("net", units) + _numbered("error", units)
+    if design.samples_per_symbol > 1:
+        ages = range(design.samples_per_symbol)[::-1]
+        inputs = [f"{name}[{age}]" for age in ages for name in inputs]
+    names = [*inputs[: design.port_inputs], *_numbered("target", design.outputs), *results]
+    header = ["epoch", "sample", *part_names([*names, *weights], design.is_complex)]
 
     def rows() -> Iterator[list[Any]]:
         learner, seen, q = Learner(design), 0, design.precision
@@ -37,8 +42,10 @@ def trace(design: Design, task: Table | Signals) -> tuple[list[str], Iterator[li
             values = stream.inputs if q is None else q.input.to_reals(stream.inputs)
             for n in range(len(stream)):
                 nets, errors = learner.nets_and_errors(stream[n : n + 1])
-                outputs = as_reals(design, np.concatenate((stream.targets[n], nets[0], errors[0])))
-                numbers = np.concatenate((values[n], outputs, learner.real_weights.ravel()))
+                words = np.concatenate((stream.targets[n], nets[0], errors[0]))
+                outputs = words if q is None else q.output.to_reals(words)
+                learned = as_parts(from_rows(learner.real_weights, design.is_complex))
+                numbers = np.concatenate((values[n], outputs, learned.ravel()))
                 epoch, sample = divmod(seen + n, len(course))
                 yield [epoch + 1, sample + 1, *numbers.tolist()]
             seen += len(stream)

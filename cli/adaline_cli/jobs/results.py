@@ -1,19 +1,23 @@
 """A filter's signals and response as files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from adaline.course.scaling import user_weights
 from adaline.course.scoring import Sink
 from adaline.data import Recording
 from adaline.data.forms import Samples
+from adaline.data.signals import channel_names
 from adaline.data.writing import csv_text, signal_writer
 from adaline.design import Design
 from adaline.files import MANIFEST
+from adaline.parts import Values, as_parts, part_names
 from adaline_cli.observer import Observer
 
-RESPONSE_FILE = "response.csv"
+RESPONSE_FILE, FEEDBACK_FILE = "response.csv", "feedback.csv"
 
 
 def signal_names(like: Recording) -> list[str]:
@@ -50,8 +54,21 @@ def staged_names(stage: Path) -> list[Path]:
 
 
 def write_response(folder: Path, design: Design) -> None:
-    """The learned impulse response of each channel, in the user's units."""
+    """The learned impulse response of each channel, in the user's units, and any feedback taps."""
+    forward, feedback = np.hsplit(user_weights(design)[0], [design.signal_inputs])
     if design.taps:
-        taps = user_weights(design)[0][0].reshape(design.inputs, design.taps).T.tolist()
-        rows = ([lag, *weights] for lag, weights in zip(design.lags, taps, strict=True))
-        (folder / RESPONSE_FILE).write_text(csv_text(["tap", *design.features], rows), "utf-8")
+        text = _taps_text(forward, design.lags, design.features)
+        (folder / RESPONSE_FILE).write_text(text, "utf-8")
+    if design.feedback_taps:
+        ages, names = range(1, design.feedback_taps + 1), channel_names("symbol", design.outputs)
+        (folder / FEEDBACK_FILE).write_text(_taps_text(feedback, ages, names), "utf-8")
+
+
+def _taps_text(weights: Values, lags: range, sources: Sequence[str]) -> str:
+    """A row for each lag, and a column for each output, source and part."""
+    if len(weights) > 1:
+        outputs = channel_names("output", len(weights))
+        sources = [f"{source} to {output}" for output in outputs for source in sources]
+    taps = as_parts(weights.reshape(-1, len(lags)).T).tolist()
+    rows = ([lag, *parts] for lag, parts in zip(lags, taps, strict=True))
+    return csv_text(["tap", *part_names(sources, np.iscomplexobj(weights))], rows)

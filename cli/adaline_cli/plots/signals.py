@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from adaline.comparison import Comparison
 from adaline.course import of_signals
 from adaline.course.control import held
-from adaline.course.scaling import Reals, as_reals, user_outputs, user_weights
+from adaline.course.scaling import Reals, as_values, user_outputs, user_weights
 from adaline.course.signals import SignalCourse
 from adaline.design import given_its_inputs
 from adaline.learner import Learner
@@ -120,7 +120,7 @@ def _late_signals(course: SignalCourse, training: Training) -> tuple[Reals, Real
     learner.load([history.weights[point]])
     stream = course.stream(design, block, epoch)
     stream.control[:lead] = held(lead)
-    output = user_outputs(design, as_reals(design, learner.nets_and_errors(stream)[0]))
+    output = user_outputs(design, as_values(design, learner.nets_and_errors(stream)[0]))
     shown = slice(lead + min(warming, final.start - start), None)
     return block.desired[shown, 0], (block.desired - output)[shown, 0]
 

@@ -9,12 +9,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from adaline.analysis.variants import shortened
-from adaline.course.scaling import Reals
 from adaline.course.scoring import Score, decibels, loss_db
 from adaline.course.table.rows import SAMPLE_FROM
 from adaline.design import Design
 from adaline.errors import DivergenceError, InputError
 from adaline.formats import Precision
+from adaline.parts import Values, squares
 from adaline.planning import Plan
 
 SEARCH_WORK = 1 << 25  # the most that one run of the search may cost
@@ -95,14 +95,15 @@ class JudgedTrial(Trial):
 
     def _run(self, design: Design) -> Score:
         score, outputs, _ = self._signals(design)
-        added, error = outputs - self._outputs, np.mean(self._errors**2) or np.inf
-        excess = added * (added - 2 * self._errors) / error
-        self.noises[design.precision] = Noise(float(np.mean(added**2) / error), float(excess.var()))
+        added, error = outputs - self._outputs, np.mean(squares(self._errors)) or np.inf
+        excess = (added.conj() * (added - 2 * self._errors)).real / error
+        power = float(np.mean(squares(added)) / error)
+        self.noises[design.precision] = Noise(power, float(excess.var()))
         return score
 
-    def _signals(self, design: Design) -> tuple[Score, Reals, Reals]:
+    def _signals(self, design: Design) -> tuple[Score, Values, Values]:
         """With the outputs and errors of the samples that are scored."""
-        course, blocks = self.plan.course, list[tuple[Reals, Reals]]()
+        course, blocks = self.plan.course, list[tuple[Values, Values]]()
         training = self.plan.train(design, points=1, sink=lambda *block: blocks.append(block))
         return training.score, *course.scored_outputs(training.design, blocks)
 

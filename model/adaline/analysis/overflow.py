@@ -47,7 +47,8 @@ def divergence(comparison: Comparison) -> Iterator[Finding]:
 def input_clipping(comparison: Comparison) -> Iterator[Finding]:
     course, q = comparison.plan.course, comparison.fixed.design.fixed.input
     if clipped := _clipped(comparison)[0]:
-        values = len(course) * comparison.fixed.design.inputs
+        design = comparison.fixed.design
+        values = len(course) * (design.port_inputs or design.inputs)
         evidence = f"{count_text(clipped, values, 'input values')} lie outside {_range(q)}; "
         evidence += f"they reach {course.input_peak:.3g}."
         cures = _wider(comparison, "input_format", q, course.input_peak)
@@ -57,7 +58,7 @@ def input_clipping(comparison: Comparison) -> Iterator[Finding]:
 def output_saturation(comparison: Comparison) -> Iterator[Finding]:
     course, design, counts = comparison.plan.course, comparison.fixed.design, tallies(comparison)
     places = [
-        (_clipped(comparison)[1], len(course) * design.outputs, "targets"),
+        (_clipped(comparison)[1], len(course) * design.port_targets, "targets"),
         (counts.net.overflows, counts.net.count, "nets"),
         (counts.error.overflows, counts.error.count, "errors"),
     ]

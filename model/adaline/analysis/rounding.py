@@ -18,10 +18,11 @@ from adaline.analysis.retry import (
 from adaline.analysis.theory import linear_step
 from adaline.analysis.variants import format_of, work
 from adaline.comparison import Comparison
-from adaline.course.scaling import Reals, user_errors
+from adaline.course.scaling import user_errors
 from adaline.course.scoring import decibels, error_floor
 from adaline.finding import Cure, Finding, count_text
 from adaline.formats import Q
+from adaline.parts import Values, from_rows
 
 STUCK_DB = 0.01
 CURED_DB = 0.1  # a cure must come this near to what any number of bits would give
@@ -62,14 +63,15 @@ def quantization(comparison: Comparison) -> Iterator[Finding]:
         return max(run.fixed.score.settled_mse, floor)
 
     # How many times larger a last place can be by the time it reaches the net.
+    weights = from_rows(comparison.float.history.weights[-1], design.is_complex)
     gains = {
-        "input": float(np.linalg.norm(comparison.float.history.weights[-1], axis=1).max()),
+        "input": float(np.linalg.norm(weights, axis=1).max()),
         "coefficient": design.fan_in**0.5 * max(course.input_peak, design.bias),
         "output": 1.0,
     }
     for name, gain in gains.items():
         q = format_of(design.fixed, name)
-        noise = float((user_errors(design, np.array([gain * q.lsb])) ** 2).max())
+        noise = design.parts * float((user_errors(design, np.array([gain * q.lsb])) ** 2).max())
         if q.bipolar or noise < 0.01 * error(comparison):
             continue
         if found := _fewest_bits(comparison, name, error, HARM_DB):
@@ -139,7 +141,7 @@ def _drifting(comparison: Comparison) -> str | None:
     powers, directions = np.linalg.eigh(optimum.R)
     weak = powers <= UNEXCITED * powers[-1]
     powers, directions = np.maximum(powers[weak], 1e-12 * powers[-1]), directions[:, weak]
-    halfway, final = difference[[len(difference) // 2, -1]] @ directions
+    halfway, final = difference[[len(difference) // 2, -1]] @ directions.conj()
     stray, samples = _length(final), int(comparison.fixed.history.samples[-1])
     growing = tally.overflows or stray > 1.5 * _length(halfway)
     # Weights that are as far off in every other direction have another fault.
@@ -156,16 +158,17 @@ def _drifting(comparison: Comparison) -> str | None:
         return None
     # A core runs for longer than any recording: where would truncation's steady push end?
     push = abs(tally.rounding_error / tally.count * design.fixed.weight.lsb * directions.sum(0))
+    push *= design.parts**0.5
     if _length(np.minimum(abs(final) / samples, push) / (step * powers)) <= tolerable:
         return None
     left = 2 ** (design.fixed.weight.integer - 1) / abs(final @ directions.T).max() * samples
     return f"{evidence}. At that rate they reach the rail after some {left:.1g} samples."
 
 
-def _difference(comparison: Comparison) -> Reals:
+def _difference(comparison: Comparison) -> Values:
     """Fixed point's weights less float's, at each point of the history that both have."""
     fixed, real = comparison.fixed.history.weights, comparison.float.history.weights
-    return fixed[: len(real)] - real[: len(fixed)]
+    return from_rows(fixed[: len(real)] - real[: len(fixed)], comparison.fixed.design.is_complex)
 
 
 def _tolerable(comparison: Comparison) -> float:
@@ -174,7 +177,7 @@ def _tolerable(comparison: Comparison) -> float:
     return max(STRAY * _length(weights), 4 * q.weight.lsb * weights.size**0.5)
 
 
-def _length(weights: Reals) -> float:
+def _length(weights: Values) -> float:
     return float(np.linalg.norm(weights))
 
 

@@ -15,6 +15,7 @@ from adaline.design import MAX_EPOCHS, Design
 from adaline.finding import Cure, Finding
 from adaline.formats import step_text
 from adaline.optimum import LeastSquares
+from adaline.parts import from_rows, squares
 from adaline.planning import Plan
 
 WIDE_SPREAD = 10
@@ -66,7 +67,7 @@ def misadjustment(design: Design, optimum: LeastSquares) -> float | None:
 
 def linear_step(design: Design, optimum: LeastSquares) -> float | None:
     """The mean step of a rule that LMS's theory is about; None for any other, or with no inputs."""
-    power = float(np.trace(optimum.R))
+    power = optimum.power
     return stability.mean_step(design, power) if design.learning_rule.is_linear and power else None
 
 
@@ -92,9 +93,10 @@ def _modes(comparison: Comparison) -> _Modes | None:
         samples = min(recipe.steady + recipe.halve_every, samples)
     powers, directions = np.linalg.eigh(optimum.R)
     excited = powers > 1e-14 * powers[-1]
-    left = (training.history.weights[-1] - optimum.weights) @ directions[:, excited]
+    weights = from_rows(training.history.weights[-1], design.is_complex)
+    left = (weights - optimum.weights) @ directions[:, excited].conj()
     lasted = step * samples * powers[excited]
-    return _Modes(lasted, powers[excited] * (left**2).mean(axis=0), lasted < 3)
+    return _Modes(lasted, powers[excited] * squares(left).mean(axis=0), lasted < 3)
 
 
 def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
@@ -113,7 +115,8 @@ def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
         return
     if not (modes := _modes(comparison)):
         return
-    target_power = optimum.least_mse + float(np.vdot(optimum.P, optimum.weights)) / design.outputs
+    explained = float(np.vdot(optimum.P, optimum.weights).real)
+    target_power = optimum.least_mse + explained / design.outputs
     allowed = max(SLOW_EXCESS * optimum.least_mse, FINISHED * target_power)
     if modes.excess[modes.slow].sum() <= allowed:
         return

@@ -1,4 +1,7 @@
-"""Between the user's units, the learner's real values and the core's words."""
+"""Between the user's units, the learner's values and the core's words.
+
+A complex design's values are complex arrays. Only its streams hold parts.
+"""
 
 from typing import Any
 
@@ -8,22 +11,23 @@ from numpy.typing import NDArray
 from adaline.design import Design
 from adaline.formats import BIPOLAR
 from adaline.learner import quantise
+from adaline.parts import Values, as_parts, from_parts, from_rows
 from adaline.stream import Stream
 
 Reals = NDArray[np.float64]
 
 
-def scaled_inputs(design: Design, values: Reals, bipolar: bool = False) -> Reals:
+def scaled_inputs(design: Design, values: Values, bipolar: bool = False) -> Values:
     """With `bipolar` they become ±1 already, so that float and optimum see what the core does."""
-    scaled = _scaled(values, design.input_offset, design.input_scale)
+    scaled = _scaled(design, values, design.input_offset, design.input_scale)
     return BIPOLAR.to_reals(BIPOLAR.to_words(scaled)) if bipolar else scaled
 
 
-def scaled_targets(design: Design, values: Reals) -> Reals:
-    return _scaled(values, design.target_offset, design.target_scale)
+def scaled_targets(design: Design, values: Values) -> Values:
+    return _scaled(design, values, design.target_offset, design.target_scale)
 
 
-def user_errors(design: Design, errors: Reals) -> Reals:
+def user_errors(design: Design, errors: Values) -> Values:
     return errors / np.array(design.target_scale) if design.target_scale else errors
 
 
@@ -32,50 +36,75 @@ def squared_unit(design: Design) -> float:
     return float((user_errors(design, np.ones(design.outputs)) ** 2).max())
 
 
-def user_outputs(design: Design, nets: Reals) -> Reals:
+def user_outputs(design: Design, nets: Values) -> Values:
     outputs = user_errors(design, nets)
-    return outputs + np.array(design.target_offset) if design.target_offset else outputs
+    return outputs + at_rest(design, design.target_offset) if design.target_offset else outputs
 
 
-def user_weights(design: Design) -> tuple[Reals, Reals]:
-    """The first layer's coefficients and intercepts, for inputs in the user's units."""
-    weights = design.layer_weights()[0]
-    coefficients = weights[:, : design.signal_inputs].copy()
-    intercepts = weights[:, -1] if design.bias else np.zeros(len(weights))
+def at_rest(design: Design, offset: tuple[float, ...]) -> Values:
+    """One of the design's offsets, as a value for each channel; 0 if it is empty."""
+    return from_parts(offset, design.is_complex) if offset else np.zeros(1)
+
+
+def user_weights(design: Design) -> tuple[Values, Values]:
+    """The first layer's coefficients and intercepts, for inputs in the user's units.
+
+    The coefficients of the symbols fed back follow those of the inputs.
+    """
+    weights, taps = from_rows(design.layer_weights()[0], design.is_complex), max(design.taps, 1)
+    coefficients = weights[:, : design.fan_in - design.bias].copy()
+    forward, feedback = np.hsplit(coefficients, [design.signal_inputs])
+    intercepts = weights[:, -1] if design.bias else np.zeros(len(weights), weights.dtype)
     if design.input_scale:
-        coefficients *= np.repeat(design.input_scale, max(design.taps, 1))
+        forward *= np.repeat(design.input_scale, taps)
+    if design.target_scale:
+        feedback *= np.repeat(design.target_scale, design.feedback_taps)
     if design.input_offset:
-        intercepts = intercepts - coefficients @ np.repeat(design.input_offset, max(design.taps, 1))
+        intercepts = intercepts - forward @ np.repeat(at_rest(design, design.input_offset), taps)
     return user_errors(design, coefficients.T).T, user_outputs(design, intercepts)
 
 
-def as_stream(design: Design, inputs: Reals, targets: Reals, control: NDArray[np.uint8]) -> Stream:
-    """The learner's real values, in the design's arithmetic."""
-    q, inputs = design.precision, inputs[:, : design.port_inputs]
+def port_values(design: Design, values: Values) -> NDArray[Any]:
+    """As the design's ports take them. To a complex design, a real value's other part is 0."""
+    return as_parts(values + 0j if design.is_complex and values.dtype.kind != "c" else values)
+
+
+def as_stream(
+    design: Design, inputs: Values, targets: Values, control: NDArray[np.uint8]
+) -> Stream:
+    """The learner's values, in the design's arithmetic. A symbol's samples may have a row each."""
+    q, inputs, targets = design.precision, port_values(design, inputs), port_values(design, targets)
+    if design.samples_per_symbol > 1:
+        inputs = inputs.reshape(len(control), design.port_inputs)
+    inputs = inputs[:, : design.port_inputs]
     if q is None:
         return Stream(inputs, targets, control)
     return Stream(quantise(q.input, inputs)[0], quantise(q.output, targets)[0], control)
 
 
-def as_reals(design: Design, results: NDArray[Any]) -> Reals:
-    """Nets or errors as the learner's real values."""
-    return results if design.precision is None else design.precision.output.to_reals(results)
-
-
-def count_clipped(design: Design, inputs: Reals, targets: Reals) -> NDArray[np.int64]:
-    """How many of the inputs, and of the targets, don't fit their formats."""
+def as_values(design: Design, results: NDArray[Any]) -> Values:
+    """Nets or errors as the learner's values."""
     q = design.precision
+    return from_parts(results if q is None else q.output.to_reals(results), design.is_complex)
+
+
+def count_clipped(design: Design, inputs: Values, targets: Values) -> NDArray[np.int64]:
+    """How many of the inputs' parts, and of the targets', don't fit their formats."""
+    q, inputs, targets = design.precision, as_parts(inputs), as_parts(targets)
     return np.array([quantise(q.input, inputs)[1], quantise(q.output, targets)[1]] if q else [0, 0])
 
 
 def peak(values: NDArray[Any]) -> float:
-    """The largest magnitude, or NaN if there is one."""
-    return float(max(values.max(), -values.min()))
+    """The largest magnitude of a part, or NaN if there is one."""
+    parts = as_parts(values)
+    return float(max(parts.max(), -parts.min()))
 
 
-def _scaled(values: Reals, offset: tuple[float, ...], scale: tuple[float, ...]) -> Reals:
+def _scaled(
+    design: Design, values: Values, offset: tuple[float, ...], scale: tuple[float, ...]
+) -> Values:
     if not offset and not scale:
         return values
-    scaled = values - np.array(offset or 0.0)
+    scaled = values - at_rest(design, offset)
     scaled *= np.array(scale or 1.0)
     return scaled

@@ -7,6 +7,7 @@ from adaline.course import Course
 from adaline.design import MAX_SHRINK_BITS, Design, with_weights
 from adaline.errors import InputError
 from adaline.options import Choices
+from adaline.parts import as_rows
 from adaline.spec.rules import RESTART_EPOCHS
 
 HALVINGS = 7  # of a falling step
@@ -19,7 +20,7 @@ def with_recipe(design: Design, course: Course, choices: Choices) -> Design:
     if options.rule == "least-squares":
         if course.optimum is None:
             raise InputError(f"{design.fan_in:,} weights are too many to solve: use --rule nlms")
-        design = with_weights(design, [course.optimum.weights])
+        design = with_weights(design, [as_rows(course.optimum.weights)])
         return replace(design, recipe=replace(design.recipe, epochs=0))
 
     repeats = not course.defaults.one_pass

@@ -17,10 +17,12 @@ from adaline.errors import InputError
 from adaline.formats import MAX_BITS, Precision, Q
 from adaline.learner import energy
 from adaline.options import Choices, Options
+from adaline.parts import as_parts
 from adaline.rounding_noise import rounding_noises
 from adaline.training import Training
 
 DATA_BITS, WEIGHT_BITS, COEFFICIENT_BITS = 16, 32, 18
+COMPLEX_COEFFICIENT_BITS = 17  # so that the sum of a weight's two parts fits an 18-bit multiplier
 _NOISE_SHARE = 0.02  # of float's error, that each format may add: under 0.1 dB
 
 
@@ -45,7 +47,8 @@ def with_formats(design: Design, course: Course, training: Training, choices: Ch
         peaks = peaks._replace(net=max(peaks.net, reach))
     if design.learns_from_signs:  # rounding sends these rules down other paths than float's
         peaks = peaks._replace(net=2 * max(peaks.net, 2), weight=2 * max(peaks.weight, 1))
-    usual = _with_ranges(course, peaks, choices.options, course.unseen_peaks(training.design))
+    unseen = course.unseen_peaks(training.design)
+    usual = _with_ranges(design, course, peaks, choices.options, unseen)
     design, dropped = _shortened(design, usual, course, choices.options)
     usual = design.fixed
     if not design.learns_from_signs:
@@ -75,11 +78,14 @@ def with_formats(design: Design, course: Course, training: Training, choices: Ch
 
 
 def _with_ranges(
-    course: Course, peaks: Peaks, options: Options, unseen: tuple[float, float]
+    design: Design, course: Course, peaks: Peaks, options: Options, unseen: tuple[float, float]
 ) -> Precision:
     """The formats given, and for the rest, ones of the usual length with room to spare."""
     defaults, largest = course.defaults, max(course.target_peak, peaks.net, peaks.error)
     formats: dict[str, Any] = {"input": input_format(course, options, unseen[0])}
+    formats["coefficient_bits"] = (
+        COMPLEX_COEFFICIENT_BITS if design.is_complex else COEFFICIENT_BITS
+    )
     if options.output_format is None:
         port = course.port_peaks[1]
         output = _holding(
@@ -93,7 +99,7 @@ def _with_ranges(
     if options.weight_format is None:
         gain = min(largest / (course.input_peak or 1), 1)
         weight = formats["weight"] = _holding(max(2 * peaks.weight, gain), WEIGHT_BITS, "a weight")
-        formats["coefficient_bits"] = COEFFICIENT_BITS + weight.bits - WEIGHT_BITS
+        formats["coefficient_bits"] += weight.bits - WEIGHT_BITS
     return options.precision(Precision(**formats))
 
 
@@ -117,7 +123,7 @@ def _shortened(
 
 def _missing_bits(design: Design, course: Course, training: Training) -> dict[str, int]:
     """The fraction bits that each format lacks, for its noise to be lost in float's error."""
-    q, inputs = design.fixed, course.typical_inputs
+    q, inputs = design.fixed, as_parts(course.typical_inputs)
     unit = squared_unit(design)
     # Where float is exact, the formats together need only keep their noise negligible.
     errors = [
@@ -125,7 +131,7 @@ def _missing_bits(design: Design, course: Course, training: Training) -> dict[st
         for error, power in course.settled_errors(training.history, training.score)
     ]
     settled, finest = errors[0], min(errors)
-    power = energy(inputs) / len(inputs) * max(design.taps, 1) + design.bias
+    power = energy(inputs) / len(inputs) * max(design.taps, 1) + design.fed_back + design.bias
     if not (finest and power):
         return {}
     noises = rounding_noises(replace(training.design, precision=q), power)
@@ -141,9 +147,8 @@ def _missing_bits(design: Design, course: Course, training: Training) -> dict[st
     exact = (n for n in range(missing["input"]) if not (inputs / q.input.lsb * 2**n % 1).any())
     missing["input"] = next(exact, missing["input"])
     # An error smaller than this moves no weight, as its update rounds to nothing.
-    unfelt = (
-        q.weight.lsb / stability.last_mean_step(design, power) / math.sqrt(power / design.fan_in)
-    )
+    part_size = math.sqrt(power / design.fan_in / design.parts)
+    unfelt = q.weight.lsb / stability.last_mean_step(design, power) / part_size
     missing["weight"] = bits(_NOISE_SHARE * unfelt**2, settled) if design.recipe.epochs else 0
     dropped = q.weight.bits - q.coefficient.bits
     missing["weight"] = max(missing["weight"], missing["coefficient"] - dropped)

@@ -13,8 +13,8 @@ from adaline.course.protocol import Course, Defaults, Review, Terms, Variant
 from adaline.course.run import History, Run
 from adaline.course.scaling import (
     Reals,
-    as_reals,
     as_stream,
+    as_values,
     count_clipped,
     peak,
     scaled_inputs,
@@ -307,10 +307,10 @@ def _deliver(
     sink: Sink | None,
 ) -> None:
     """Score a block's results, and hand them to the sink."""
-    output = user_outputs(design, as_reals(design, nets[:, :1]))
+    output = user_outputs(design, as_values(design, nets[:, :1]))
     meter.add(desired, output)
     if sink:
-        sink(output[:, 0], user_errors(design, as_reals(design, errors[:, :1]))[:, 0])
+        sink(output[:, 0], user_errors(design, as_values(design, errors[:, :1]))[:, 0])
 
 
 def _delayed(

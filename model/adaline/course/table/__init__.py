@@ -15,8 +15,8 @@ from adaline.course.protocol import Course, Defaults, Review, Terms, Variant
 from adaline.course.run import History, Run
 from adaline.course.scaling import (
     Reals,
-    as_reals,
     as_stream,
+    as_values,
     count_clipped,
     peak,
     user_errors,
@@ -172,7 +172,7 @@ class TableCourse(Course):
         for start in range(0, len(stream), self.block):
             part = slice(start, start + self.block)
             nets, _ = learner.nets_and_errors(stream[part])
-            outputs = as_reals(design, output_scores(design, nets))
+            outputs = as_values(design, output_scores(design, nets))
             if design.learns_from_signs:
                 outputs = np.where(outputs >= 0, 1.0, -1.0)
             error_energy += energy(user_errors(design, rows.targets[part] - outputs))
@@ -328,7 +328,7 @@ class TableCourse(Course):
 
 
 def _outputs(design: Design, stream: Stream) -> Reals:
-    return as_reals(design, output_scores(design, Learner(design).nets_and_errors(stream)[0]))
+    return as_values(design, output_scores(design, Learner(design).nets_and_errors(stream)[0]))
 
 
 def _peaks(trained: Design, rows: Rows) -> tuple[float, float]:
