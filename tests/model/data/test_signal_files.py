@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from adaline.data import Signals, load
+from adaline.data import load
 from adaline.data.writing import csv_text, signal_writer
 from adaline.errors import InputError
 
