@@ -95,8 +95,8 @@ class Reference:
         self.number: Any = Fraction if q else float
         self.layers = [converted(w, self.weight) for w in design.layer_weights()]  # (units, inputs)
         self.seen = self.layers[0].copy()  # what the sums read
-        self.line = converted(
-            np.zeros((design.inputs * design.parts, design.taps or 1)), self.input
+        self.line = values_of(
+            np.zeros((design.inputs * design.parts, design.taps or 1), int), self.input
         )
         self.fed_back = converted(np.zeros((design.port_targets, design.feedback_taps)), self.input)
         self.decider = Decider(design) if design.constellation else None
