@@ -9,6 +9,7 @@ import typer
 
 from adaline.errors import InputError
 from adaline.spec.architectures import ARCHITECTURES
+from adaline.spec.constellations import CONSTELLATIONS
 from adaline.spec.rules import RULES
 from adaline_cli import spellings
 
@@ -32,7 +33,7 @@ class Group:
     def parameters(self) -> list[inspect.Parameter]:
         parameters = []
         for panel, flag in self.flags:
-            name = flag.name.replace("_", "-")
+            name = flag.name.removeprefix("is_").replace("_", "-")
             spelling = f"--{name}/--no-{name}" if flag.kind is bool else f"--{name}"
             option = typer.Option(
                 spelling,
@@ -95,7 +96,7 @@ def require_as_built(design: Any, repeated: dict[str, Any]) -> None:
 
 
 _DATA = [
-    Flag("desired", str, "FILE", "The signal that the filter's output should match."),
+    Flag("desired", str, "FILE", "The signal that the output should match, or the sent symbols."),
     Flag("target", str, "COLUMN", "Column or channel to learn, by name or from 1. Else the last."),
     Flag(
         "features", list[str], "A,B,…", "Columns or channels to learn from. Else all that can be."
@@ -116,6 +117,7 @@ _DATA = [
 _SHAPE = [
     Flag("inputs", int, "N", "Inputs, or a filter's channels, where no data says."),
     Flag("outputs", int, "N", "Outputs, where no data says."),
+    Flag("is_complex", bool, "", "Whether a filter's signals are complex, where no data says."),
     Flag("taps", int, "N", "Make a filter, with so many weights a channel."),
     Flag("bias", bool, "", "A bias weight. Tables have one, and filters don't."),
     Flag("units", str, "N[,N…]", "MADALINE: units a vote, or hidden layers.", spellings.counts),
@@ -127,6 +129,15 @@ _SHAPE = [
     Flag("harmonics", int, "N", "Of the hum, the first included."),
     Flag("followed_harmonic", int, "N", "Whose drift retunes the core: 1 to 8, or 0 for none."),
     Flag("sample_rate", str, "HZ", "Of the data and the core: 8k, 48000, 100M…", spellings.rate),
+]
+_EQUALIZER = [
+    Flag("constellation", str, "NAME", f"{', '.join(CONSTELLATIONS)}.", spellings.constellation),
+    Flag("samples_per_symbol", int, "N", "In the capture. Else 1."),
+    Flag("feedback_taps", int, "N", "Weights on the symbols decided before."),
+    Flag("training_symbols", int, "N", "How many of --desired to learn from. The rest are scored."),
+    Flag("blind", bool, "", "Open the eye with no training symbols."),
+    Flag("tracking_halvings", int, "N", "Of the step, when it learns from its decisions."),
+    Flag("blind_halvings", int, "N", "Of the step, when it learns blind."),
 ]
 _LEARNING = [
     Flag("rule", str, "RULE", f"{', '.join(RULES)}, least-squares."),
@@ -186,7 +197,14 @@ _SWEEP = [
 Given = dict[str, Any]
 DataFlags = Annotated[Given, Group(Data=_DATA)]
 DesignFlags = Annotated[
-    Given, Group(Shape=_SHAPE, Learning=_LEARNING, Arithmetic=ARITHMETIC, Hardware=_HARDWARE)
+    Given,
+    Group(
+        Shape=_SHAPE,
+        Equalizer=_EQUALIZER,
+        Learning=_LEARNING,
+        Arithmetic=ARITHMETIC,
+        Hardware=_HARDWARE,
+    ),
 ]
 TrainingFlags = Annotated[Given, Group(Training=_TRAINING)]
 DeliveryFlags = Annotated[Given, Group(Hardware=_DELIVERY)]

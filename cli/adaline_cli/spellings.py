@@ -75,6 +75,13 @@ def mains(text: str) -> float:
     return float(match[1])
 
 
+def constellation(text: str) -> str:
+    """As it is often written: 16-QAM, QAM16, 4PAM."""
+    name = re.sub(r"[-_ ]", "", text.lower())
+    name = re.sub(r"^(qam|psk)([0-9]+)$", r"\2\1", name)
+    return {"4pam": "pam4", "4qam": "qpsk", "4psk": "qpsk", "2psk": "bpsk"}.get(name, name)
+
+
 def samples(text: str) -> int | str:
     if text != "all" and not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
         raise InputError(f"--samples can't be {text!r}: give a count, or all")

@@ -19,7 +19,8 @@ QUESTIONS = {"job": "The job", "fixed_point": "Fixed point", "rtl": "RTL"}
 _ABOUT_THE_JOB = (
     *("slow-convergence", "small-step", "large-step", "too-few-taps"),
     *("wrong-delay", "swapped", "clock-drift", "double-talk"),
-    *("wrong-mains", "too-few-harmonics"),
+    *("wrong-mains", "too-few-harmonics", "carrier-offset", "mirrored"),
+    *("no-preamble", "wrong-spacing", "wrong-constellation", "needs-feedback", "lost-lock"),
 )
 _RUINOUS = 6  # times a harmful loss
 

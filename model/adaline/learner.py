@@ -17,6 +17,7 @@ from adaline.engine.tally import Tallies, new_counts, read_counts
 from adaline.engine.two_path_layer import TwoPathLayer
 from adaline.engine.weighted_sum import sum_of_squares
 from adaline.errors import InputError
+from adaline.parts import Values, as_parts
 from adaline.stream import Results, Stream
 
 __all__ = [
@@ -152,9 +153,9 @@ class LayeredLearner(Learner):
         return learn_layers(self._layers, *self._arrays(stream))
 
 
-def energy(values: NDArray[np.float64]) -> float:
+def energy(values: Values) -> float:
     """The sum of squares, in one pass and without waking BLAS's threads."""
-    return sum_of_squares(values.ravel())
+    return sum_of_squares(as_parts(values).ravel())
 
 
 def _checked(array: NDArray[Any], shape: tuple[int, ...], dtype: type) -> NDArray[Any]:

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.design import MAX_EPOCHS, MAX_GAIN_BITS, MAX_TAPS, Design, Recipe
+from adaline.design import MAX_EPOCHS, MAX_GAIN_BITS, MAX_TAPS, Design, Recipe, with_weights
 from adaline.errors import InputError
 from adaline.formats import Precision, Q, make_plain, one_of, power_of_two_under, whole_number
-from adaline.spec import guard, mains
+from adaline.parts import as_rows
+from adaline.spec import guard, mains, modem
 from adaline.spec.architectures import ARCHITECTURES
+from adaline.spec.constellations import CONSTELLATIONS
 from adaline.spec.rules import RULES
-from adaline.stability import full_scale, safe_step
+from adaline.spec.widths import usual_coefficient_bits
+from adaline.stability import full_scale, safe_step, unit_power
 
 TRAINING_RULES = (*RULES, "least-squares")
 SCHEDULES = ("constant", "halving")
@@ -28,6 +31,7 @@ _SAME_IN_DESIGN = (
     *("inputs", "outputs", "taps", "bias", "units", "vote", "step", "update", "leak", "epsilon"),
     *("bulk_delay", "epsilon_share", "expected_gain", "shrink_bits"),
     *("hum", "followed_harmonic", "guard_block"),
+    *("is_complex", "constellation", *modem.EQUALIZER_SETTINGS),
     *("arch", "lanes", "frozen", "registers", "name"),
 )
 _IN_PRECISION = {
@@ -38,8 +42,11 @@ _IN_PRECISION = {
     "rounding": "rounding",
     "overflow": "overflow",
 }
-_NEED_DATA = ("epochs", "tolerance", "scale", "shuffle", "holdout", "balance")
-_NEED_TRAINING = ("inputs", "outputs", "taps", "bias", "units", "vote", "hum", "harmonics")
+_NEED_DATA = ("epochs", "tolerance", "scale", "shuffle", "holdout", "balance", "training_symbols")
+_NEED_TRAINING = (
+    *("inputs", "outputs", "taps", "bias", "units", "vote", "hum", "harmonics"),
+    *("is_complex", "constellation", "samples_per_symbol", "feedback_taps"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,13 +59,19 @@ class Options:
     bias: bool | None = None
     units: tuple[int, ...] | None = None
     vote: str | None = None
-    delay: int | None = None  # equalising: samples by which the desired signal is held back
+    delay: int | None = (
+        None  # samples, or an equalizer's symbols, by which the desired signal is held back
+    )
     bulk_delay: int | None = None
     ahead: int | None = None  # prediction: how many samples ahead
     hum: float | None = None
     harmonics: int | None = None
     followed_harmonic: int | None = None
     sample_rate: float | None = None  # of signals that don't say
+    is_complex: bool | None = None
+    constellation: str | None = None
+    samples_per_symbol: int | None = None
+    feedback_taps: int | None = None
 
     rule: str | None = None  # or "least-squares"
     step: float | None = None
@@ -68,6 +81,10 @@ class Options:
     epsilon_share: float | None = None
     expected_gain: float | None = None
     guard_block: int | None = None
+    training_symbols: int | None = None  # of those sent; the rest are only for scoring
+    blind: bool | None = None
+    tracking_halvings: int | None = None
+    blind_halvings: int | None = None
     epochs: int | None = None
     tolerance: float | None = None  # stop once the training rows' mean square error is this low
     schedule: str | None = None
@@ -112,6 +129,10 @@ class Options:
                 raise InputError(f"the {name.replace('_', ' ')} can't be {hertz!r}: give it in Hz")
         if self.harmonics is not None:
             whole_number("harmonics", self.harmonics, 1, mains.MAX_HARMONICS)
+        if self.constellation is not None:
+            one_of("the constellation", self.constellation, CONSTELLATIONS)
+        if self.training_symbols is not None:
+            Recipe(training_symbols=self.training_symbols)
         if self.arch is not None:
             one_of("the architecture", self.arch, ARCHITECTURES)
         if self.vote is not None and self.rule in RULES and RULES[self.rule].is_layered:
@@ -136,7 +157,7 @@ class Options:
     def outline(self, **defaults: Any) -> Design:
         """A float design of the options given, then of `defaults`. Its step may be yet to pick."""
         settings = defaults | self.given(*_SAME_IN_DESIGN) | self._delays()
-        settings |= self._mains(settings)
+        settings |= self._mains(settings) | self._modem(settings)
         settings.setdefault("bias", not settings.get("taps"))
         settings.setdefault("shrink_bits", _REGISTER_SHRINK_BITS if self.registers else 0)
         if self.lanes and self.lanes > 1:
@@ -178,6 +199,15 @@ class Options:
             "sample_rate": rate,
         }
 
+    def _modem(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """An equalizer's delay belongs to its recipe, as the sent symbols may begin anywhere."""
+        if self.constellation is None:
+            _refuse(self, ("training_symbols",), "is for equalizers: give --constellation")
+            return {}
+        _refuse(self, ("ahead",), "doesn't go with --constellation, which predicts nothing")
+        is_complex = settings.get("is_complex", not CONSTELLATIONS[self.constellation].is_real)
+        return {"is_complex": is_complex, "target_delay": 0}
+
     def _delays(self) -> dict[str, Any]:
         names = {"delay": "target_delay", "ahead": "input_delay"}
         return {names[name]: value for name, value in self.given(*names).items()}
@@ -194,7 +224,8 @@ class Options:
         if self.given(*EPSILON_OPTIONS):
             return "nlms"
         looks_ahead = self.arch is not None and ARCHITECTURES[self.arch].looks_ahead
-        needs_lms = self.step is not None or looks_ahead or self.update == "batch" or self.hum
+        needs_lms = self.step is not None or looks_ahead or self.update == "batch"
+        needs_lms = needs_lms or self.hum or self.constellation
         return "nlms" if is_filter and not needs_lms else "lms"
 
 
@@ -250,6 +281,9 @@ def starting_weights(design: Design, init: Any, seed: int) -> Any:
         return [row for layer in random_weights(design, seed) for row in layer.tolist()]
     shapes = [fan_in for units, fan_in in design.layers for _ in range(units)]
     try:
+        if design.is_complex and np.ndim(init) < 2:
+            each = np.broadcast_to(np.asarray(init, complex), (design.outputs, design.fan_in))
+            return as_rows(each).tolist()
         if np.isscalar(init) or np.isscalar(init[0]):
             return [np.broadcast_to(np.asarray(init, float), size).tolist() for size in shapes]
         return [np.asarray(row, float).tolist() for row in init]
@@ -257,6 +291,13 @@ def starting_weights(design: Design, init: Any, seed: int) -> Any:
         raise InputError(
             f"init must be zeros, random, a number or {design.fan_in} weights for each unit"
         ) from None
+
+
+def passing_through(design: Design, tap: int, gains: Any) -> Design:
+    """A blind start: each output is one tap of the channels, times its row of `gains`."""
+    weights = np.zeros((design.outputs, design.fan_in), complex if design.is_complex else float)
+    weights[:, tap : design.signal_inputs : design.taps] = gains
+    return with_weights(design, [as_rows(weights)])
 
 
 def gain_to_expect(ratio: float) -> float:
@@ -283,17 +324,22 @@ def blank_design(options: Options, fixed: bool = True) -> Design:
     if not (options.taps or options.hum) and options.inputs is None:
         raise InputError("nothing says what to build: give a design.toml, --taps or --inputs")
     design = options.outline()
+    if design.constellation and options.init is None:
+        design = passing_through(design, design.taps // 2, np.eye(design.outputs, design.inputs))
     if fixed:
         q = Precision()
         if design.learns_from_signs or options.precision(q).input.bipolar:
             q = Precision(q.input, "Q4.28", "Q4.12")  # targets of ±1 need room on both sides
-        q = options.precision(q)
+        if design.constellation:
+            q = Precision("Q3.13", "Q3.29", "Q3.13")  # a signal of unit power peaks near 3
+        q = options.precision(replace(q, coefficient_bits=usual_coefficient_bits(design)))
         design = replace(design, precision=q)
         if design.follows_level and options.expected_gain is None:
             gain = min(q.output.full_scale / q.input.full_scale, q.weight.full_scale)
             design = replace(design, expected_gain=gain_to_expect(gain / _HEADROOM))
     if options.step is None:
-        design = replace(design, step=own_step(design) or safe_step(design, full_scale(design)))
+        levels = unit_power(design) if design.constellation else full_scale(design)
+        design = replace(design, step=own_step(design) or safe_step(design, levels))
     return design
 
 
@@ -301,6 +347,7 @@ def overridden(design: Design, options: Options) -> Design:
     """A saved design with some settings changed, and its weights kept."""
     again = "belongs to training: give it to `adaline train`"
     _refuse(options, (*_NEED_DATA, "schedule", "seed"), again)
+    _refuse(options, ("delay", "ahead") if design.constellation else (), again)
     changes = options.given(*_SAME_IN_DESIGN, "rule") | options._delays()
     fixed = (*_NEED_TRAINING, "sample_rate") if design.hum else _NEED_TRAINING
     reshaped = [
@@ -335,4 +382,4 @@ def overridden(design: Design, options: Options) -> Design:
 def _refuse(options: Options, names: tuple[str, ...], why: str) -> None:
     for name in names:
         if getattr(options, name) is not None:
-            raise InputError(f"--{name.replace('_', '-')} {why}")
+            raise InputError(f"--{name.removeprefix('is_').replace('_', '-')} {why}")

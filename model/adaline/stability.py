@@ -35,6 +35,11 @@ def full_scale(design: Design, peak: float = 1.0) -> Levels:
     return Levels(power, power, target=peak / 64)
 
 
+def unit_power(design: Design) -> Levels:
+    """What a modem's gain control hands an equalizer, with room for a channel's peaks."""
+    return Levels(4.0 * design.fan_in, 16.0 * design.fan_in, target=1.0, strongest=0.25)
+
+
 def stable_step(design: Design, levels: Levels) -> float:
     """The step below which the weights can't run away."""
     alone = 2 / _gain(design, levels.peak_power, levels)

@@ -19,10 +19,10 @@ from adaline.learner import energy
 from adaline.options import Choices, Options
 from adaline.parts import as_parts
 from adaline.rounding_noise import rounding_noises
+from adaline.spec.widths import usual_coefficient_bits
 from adaline.training import Training
 
-DATA_BITS, WEIGHT_BITS, COEFFICIENT_BITS = 16, 32, 18
-COMPLEX_COEFFICIENT_BITS = 17  # so that the sum of a weight's two parts fits an 18-bit multiplier
+DATA_BITS, WEIGHT_BITS = 16, 32
 _NOISE_SHARE = 0.02  # of float's error, that each format may add: under 0.1 dB
 
 
@@ -83,9 +83,7 @@ def _with_ranges(
     """The formats given, and for the rest, ones of the usual length with room to spare."""
     defaults, largest = course.defaults, max(course.target_peak, peaks.net, peaks.error)
     formats: dict[str, Any] = {"input": input_format(course, options, unseen[0])}
-    formats["coefficient_bits"] = (
-        COMPLEX_COEFFICIENT_BITS if design.is_complex else COEFFICIENT_BITS
-    )
+    formats["coefficient_bits"] = usual_coefficient_bits(design)
     if options.output_format is None:
         port = course.port_peaks[1]
         output = _holding(

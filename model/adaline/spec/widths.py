@@ -14,6 +14,11 @@ from adaline.spec.rules import EPSILON_SHIFT, is_sign
 _INT64_MAX = (1 << 63) - 1
 
 
+def usual_coefficient_bits(design: CoreSpec) -> int:
+    """To fit an 18-bit multiplier, which for a complex product takes the sum of two parts."""
+    return 18 - design.is_complex
+
+
 def teaching_format(design: CoreSpec) -> Q:
     """The format of the update's first factor: the error, or its sign."""
     return SIGN if is_sign(design.learning_rule.error_factor) else design.fixed.output
