@@ -15,6 +15,7 @@ POWER_AVERAGE_SHIFT = 8  # powers and sizes are averaged over about 2**8 samples
 _COMPUTED_FROM = (
     *("inputs", "taps", "outputs", "bias", "units", "rule", "step", "leak", "shrink_bits"),
     *("batched", "frozen", "update_delay", "bulk_delay"),
+    *("is_complex", "constellation", "feedback_taps", "blind", "tracking_halvings"),
 )
 
 
@@ -92,6 +93,8 @@ class RegisterMap:
             "guard_block": design.guarded and design.guard_block,
             "mains": design.hum and [*mains.tuning_of(design), design.followed_harmonic],
             "votes_needed": rule.votes and design.votes_needed,
+            "further_samples": design.samples_per_symbol - 1,
+            "blind_halvings": design.blind and design.blind_halvings,
             "looks_ahead": design.architecture.looks_ahead,
             "weights": [q.weight.to_words(layer).tolist() for layer in design.layer_weights()],
         }

@@ -14,6 +14,7 @@ FILTER = Design(taps=2, rule="nlms", precision=Precision(), registers=True)
 VOTERS = Design(rule="madaline-1", units=(3,), precision=Precision())
 CANCELLER = Design(taps=2, bias=False, rule="two-path", precision=Precision())
 MAINS = Design(inputs=4, taps=1, hum=50, sample_rate=1000, precision=Precision())
+EQUALIZER = Design(taps=2, constellation="bpsk", precision=Precision("Q3.13", output="Q3.13"))
 # The same results from reset.
 ALIKE = [
     {"name": "other"},
@@ -52,6 +53,15 @@ DIFFERENT = [
     (MAINS, {"hum": 60}),
     (MAINS, {"sample_rate": 2000}),
     (MAINS, {"followed_harmonic": 2}),
+    (FILTER, {"is_complex": True}),
+    (EQUALIZER, {}),
+    (EQUALIZER, {"constellation": ""}),
+    (EQUALIZER, {"constellation": "pam4"}),
+    (EQUALIZER, {"samples_per_symbol": 2}),
+    (EQUALIZER, {"feedback_taps": 1}),
+    (EQUALIZER, {"tracking_halvings": 1}),
+    (EQUALIZER, {"blind": True}),
+    (EQUALIZER, {"blind": True, "blind_halvings": 1}),
     (VOTERS, {"outputs": 3}),
     (VOTERS, {"units": (5,)}),
     (VOTERS, {"vote": "or"}),

@@ -26,9 +26,14 @@ class Architecture:
             depth += 1
         return depth
 
-    def update_delay(self, fan_in: int, is_complex: bool, decides: bool, blind: bool) -> int:
+    def update_delay(
+        self, fan_in: int, is_complex: bool, decides: bool, blind: bool, on_ring: bool = False
+    ) -> int:
         """Of a core that learns online."""
-        added = 4 * is_complex + 2 * decides + 3 * blind
+        # Each of the two complex products takes a stage to join its real ones. The blind error is
+        # found beside the slicer's, and takes longer.
+        criterion = 5 + on_ring if blind else 2 + 2 * on_ring if decides else 0
+        added = 2 * is_complex + criterion
         return self.tree_depth(fan_in) + self.other_stages + added if self.tree_radix else 0
 
     def refusal(
