@@ -11,14 +11,16 @@ from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import NDArray
 
 from adaline.engine.compiling import inline, unless
+from adaline.engine.lanes import FloatLanes
 from adaline.formats import SIGN, Q
 from adaline.spec.core import CoreSpec
 from adaline.spec.widths import largest_update
 
 Number = Any  # an int64 word in fixed point, else a float64
+Complex = tuple[Number, Number]  # the real part first
 Vector = NDArray[Any]
 
-in_float = functools.partial(unless, types.Float)
+in_float = functools.partial(unless, (types.Float, FloatLanes))
 _unchanged: Callable[..., Any] = lambda value, how: value  # noqa: E731
 
 
@@ -93,6 +95,17 @@ def cut(places: int, rounding: Rounding) -> Cut:
     half = (rounding.nearest << places) >> 1
     to_even = rounding.to_even if places else 0
     return Cut(places, half - to_even, to_even)
+
+
+@inline
+def product(a: Complex, b: Complex) -> Complex:
+    return a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]
+
+
+@inline
+def conjugate_product(a: Complex, b: Complex) -> Complex:
+    """conj(a) · b"""
+    return a[0] * b[0] + a[1] * b[1], a[0] * b[1] - a[1] * b[0]
 
 
 @in_float(_unchanged)

@@ -29,7 +29,9 @@ def inline(function: Function) -> Function:
     return cast(Function, register_jitable(**_INLINE)(function))
 
 
-def unless(kind: type, stand_in: Callable[..., Any]) -> Callable[[Function], Function]:
+def unless(
+    kind: type | tuple[type, ...], stand_in: Callable[..., Any]
+) -> Callable[[Function], Function]:
     """A helper that gives way to `stand_in` where its first argument is of Numba type `kind`."""
 
     def register(function: Function) -> Function:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from adaline.engine.arithmetic import (
     Arithmetic,
+    Complex,
     Cut,
     Limits,
     Number,
@@ -21,7 +22,7 @@ from adaline.engine.arithmetic import (
 )
 from adaline.engine.compiling import inline
 from adaline.engine.criterion import difference
-from adaline.engine.quantizer import Slicer, as_outputs, nearest_codes
+from adaline.engine.quantizer import Slicer, as_outputs, nearest_symbol
 from adaline.engine.tally import Counts
 from adaline.formats import Precision
 from adaline.spec.constellations import LOCK_LOST, LOCK_SHIFT, LOCK_WON, SQUARE_CEILING
@@ -68,7 +69,6 @@ class Feedback(NamedTuple):
 
 class Decider(NamedTuple):
     slicer: Slicer
-    levels: Vector  # of each code, from the lowest
     tracking_halvings: Cut
     blind: Blind
     feedback: Feedback
@@ -82,11 +82,10 @@ class Decider(NamedTuple):
 
     @staticmethod
     def of(design: CoreSpec, dtype: type) -> "Decider":
-        q, top = design.precision or Precision(), design.slicer.top_code  # float uses none of q
+        q = design.precision or Precision()  # float uses none of q
         blind = Blind.of(design, q)
         return Decider(
             slicer=Slicer.of(design),
-            levels=as_outputs(design, [*map(design.slicer.level, range(-top, top + 1))]),
             tracking_halvings=cut(design.tracking_halvings, Rounding.named(q.rounding)),
             blind=blind,
             feedback=Feedback.of(design, q),
@@ -123,48 +122,57 @@ def feed_back(decider: Decider) -> None:
 @inline
 def judge(
     decider: Decider,
+    output: int,
     control: int,
-    nets: Vector,
-    targets: Vector,
-    errors: Vector,
-    teaching: Vector,
+    net: Complex,
+    target: Complex,
     q: Arithmetic,
     counts: Counts,
-) -> None:
-    """Fill in the results' errors, those to `teach` the weights, and the symbols to feed back."""
-    slicer, blind, top = decider.slicer, decider.blind, len(decider.levels) >> 1
-    known, detects = control & KNOWN, blind.detects_lock and not control & FREEZE
-    for output in range(len(decider.locked)):
-        first, locked = output * slicer.parts, decider.locked[output]
-        re, im = nets[first], nets[first + slicer.parts - 1]
-        codes, misses = nearest_codes(slicer, re, im), blind.won - blind.won
+) -> tuple[Complex, Complex]:
+    """One output's error, and the error to learn from. A real value's second part is 0."""
+    slicer, blind = decider.slicer, decider.blind
+    known, locked = control & KNOWN, decider.locked[output]
+    symbol = target if known else nearest_symbol(slicer, net[0], net[1])
+    re = difference(symbol[0], net[0], q, counts)
+    im = difference(symbol[1], net[1], q, counts) if slicer.parts > 1 else net[1]
+
+    if known:
+        teaching = re, im
+    elif locked:
+        teaching = share_of(re, decider.tracking_halvings), share_of(im, decider.tracking_halvings)
+    else:
+        gaps = _gaps(net, slicer.is_ring, blind)
+        re_pull = fit(round_off(net[0] * gaps[0], blind.product), q.output)
+        im_pull = fit(round_off(net[1] * gaps[1], blind.product), q.output)
+        im_pull = im if slicer.is_real else im_pull
+        teaching = share_of(re_pull, blind.halvings), share_of(im_pull, blind.halvings)
+
+    if decider.feedback.values:
         for part in range(slicer.parts):
-            unit = first + part
-            net, level = nets[unit], decider.levels[top + (codes[1] if part else codes[0])]
-            symbol = targets[unit] if known else level
-            errors[unit] = error = difference(symbol, net, q, counts)
-            has_levels = not (part and slicer.is_real)
-            gap = _gap(re * re + im * im if slicer.is_ring else net * net, blind)
-            if known:
-                teaching[unit] = error
-            elif locked:
-                teaching[unit] = share_of(error, decider.tracking_halvings)
-            else:
-                pull = fit(round_off(net * gap, blind.product), q.output) if has_levels else error
-                teaching[unit] = share_of(pull, blind.halvings)
-            decider.symbols[unit] = _as_input(symbol, decider.feedback) if known or locked else 0
-            if has_levels and not (part and slicer.is_ring):
-                misses += min(abs(gap if slicer.is_ring else error), blind.largest_miss)
-        if detects:
-            total = decider.miss_sums[output]
-            decider.locked[output] = total <= (blind.lost if locked else blind.won)
-            decider.miss_sums[output] = total + misses - halved(total, LOCK_SHIFT)
-            decider.blind_samples[output] += not (known or locked)
+            value = _as_input(symbol[1] if part else symbol[0], decider.feedback)
+            decider.symbols[output * slicer.parts + part] = value if known or locked else 0
+    if blind.detects_lock and not control & FREEZE:
+        misses = min(
+            abs(_gaps(net, slicer.is_ring, blind)[0] if slicer.is_ring else re), blind.largest_miss
+        )
+        if not (slicer.is_ring or slicer.is_real):
+            misses += min(abs(im), blind.largest_miss)
+        total = decider.miss_sums[output]
+        decider.locked[output] = total <= (blind.lost if locked else blind.won)
+        decider.miss_sums[output] = total + misses - halved(total, LOCK_SHIFT)
+        decider.blind_samples[output] += not (known or locked)
+    return (re, im), teaching
 
 
 @inline
-def _gap(square: Number, blind: Blind) -> Number:
-    return blind.dispersion - min(round_off(square, blind.product), blind.ceiling)
+def _gaps(net: Complex, is_ring: bool, blind: Blind) -> Complex:
+    """How far each part's square, or on the ring their sum, falls short of the dispersion."""
+    re, im = net[0] * net[0], net[1] * net[1]
+    re, im = (re + im, re + im) if is_ring else (re, im)
+    return (
+        blind.dispersion - min(round_off(re, blind.product), blind.ceiling),
+        blind.dispersion - min(round_off(im, blind.product), blind.ceiling),
+    )
 
 
 @inline

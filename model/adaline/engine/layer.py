@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from adaline.engine.adc import Adc
 from adaline.engine.arithmetic import Arithmetic, Vector
+from adaline.engine.complex_filter import Split, complex_filter, suits_lanes
 from adaline.engine.criterion import criterion_of
 from adaline.engine.decider import Decider
+from adaline.engine.lanes import aligned
 from adaline.engine.loop import Learning, Memory, Piece, any_rule, one_unit, short_filter
 from adaline.engine.madaline import vote_of
 from adaline.engine.regressor import DelayLine
@@ -18,7 +20,6 @@ from adaline.engine.update import DELTA_RULE, Update
 from adaline.spec.core import CoreSpec
 
 _SHORT_FILTER = 24  # weights that fit in the registers
-_CACHE_LINE = 64  # bytes
 
 
 class Layer:
@@ -43,6 +44,7 @@ class Layer:
         self.single = units == 1 and counts is None and usual and online
         plain = self.learning.update == DELTA_RULE and not design.bias
         self.short = self.single and plain and dtype is np.float64 and fan_in <= _SHORT_FILTER
+        self.in_lanes = online and counts is None and suits_lanes(design)
 
         ring = 1 << delay.bit_length()
         weights = aligned(np.zeros((units, fan_in), dtype))
@@ -126,13 +128,17 @@ class Layer:
             one_unit(piece, w, memory.level, learning.step, update, q, adc, words)
         else:
             piece = piece._replace(line=piece.line[self.regressor.unused :])
-            any_rule(piece, memory, learning, q, self.counts, self.paired, self.decider)
-
-
-def aligned(array: Vector) -> Vector:
-    """A copy that starts on a cache line, so that no vector load or store straddles two."""
-    space = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
-    start = -space.ctypes.data % _CACHE_LINE
-    copy = space[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[:] = array
-    return copy
+            if self.in_lanes:
+                room = Split.of(self.regressor.values // 2, piece.stride // 2, self.dtype)
+                complex_filter(
+                    piece,
+                    memory.weights,
+                    memory.level,
+                    learning.step,
+                    learning.update,
+                    q,
+                    room,
+                    self.decider,
+                )
+            else:
+                any_rule(piece, memory, learning, q, self.counts, self.paired, self.decider)

@@ -16,7 +16,7 @@ from adaline.engine.regressor import read_ahead
 from adaline.engine.step import Rate, Step, rate_for
 from adaline.engine.tally import Counts
 from adaline.engine.update import DELTA_RULE, Update, adapt, adapt_complex
-from adaline.engine.weighted_sum import complex_sum, weighted_sum
+from adaline.engine.weighted_sum import complex_total, net_of, weighted_sum
 from adaline.stream import FREEZE, LAST
 
 
@@ -143,9 +143,8 @@ def any_rule(
 
         if paired is not None:
             for unit in range(0, units, 2):
-                own_nets[unit], own_nets[unit + 1] = complex_sum(
-                    seen[unit], seen[unit + 1], x, q, counts
-                )
+                re, im = complex_total((seen[unit], seen[unit + 1]), x, q)
+                own_nets[unit], own_nets[unit + 1] = net_of(re, q, counts), net_of(im, q, counts)
         for output in range(outputs):
             first = output * voters
             for unit in range(first, first + voters):
@@ -161,7 +160,12 @@ def any_rule(
                 if chosen >= 0:
                     learners[slot, first + chosen] = True
         if decider is not None:
-            judge(decider, control[n], own_nets, d, own_errors, queued_errors[slot], q, counts)
+            for unit in range(0, units, parts):
+                last = unit + parts - 1
+                net, target = (own_nets[unit], own_nets[last] * (parts - 1)), (d[unit], d[last])
+                shown, taught = judge(decider, unit // parts, control[n], net, target, q, counts)
+                own_errors[last], queued_errors[slot, last] = shown[1], taught[1]
+                own_errors[unit], queued_errors[slot, unit] = shown[0], taught[0]
 
         waiting += 1
         while waiting > (0 if control[n] & LAST else rule.delay):

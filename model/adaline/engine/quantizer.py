@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.engine.arithmetic import Number, Vector
+from adaline.engine.arithmetic import Complex, Number, Vector
 from adaline.engine.compiling import inline, kernel
 from adaline.spec.constellations import RING_SLOPE
 from adaline.spec.core import CoreSpec
@@ -13,15 +13,17 @@ from adaline.spec.core import CoreSpec
 
 class Slicer(NamedTuple):
     thresholds: Vector
+    levels: Vector  # of each code, from the lowest
     is_ring: bool
     is_real: bool
     parts: int
 
     @staticmethod
     def of(design: CoreSpec) -> "Slicer":
-        slicer = design.slicer
+        slicer, top = design.slicer, design.slicer.top_code
         thresholds = as_outputs(design, slicer.thresholds)
-        return Slicer(thresholds, slicer.is_ring, slicer.is_real, design.parts)
+        levels = as_outputs(design, [*map(slicer.level, range(-top, top + 1))])
+        return Slicer(thresholds, levels, slicer.is_ring, slicer.is_real, design.parts)
 
 
 def as_outputs(design: CoreSpec, reals: Any) -> Vector:
@@ -42,6 +44,12 @@ def nearest_codes(slicer: Slicer, re: Number, im: Number) -> tuple[int, int]:
         re_code += 2 * (re >= slicer.thresholds[i])
         im_code += 2 * (im >= slicer.thresholds[i])
     return re_code, 0 if slicer.is_real else im_code
+
+
+@inline
+def nearest_symbol(slicer: Slicer, re: Number, im: Number) -> Complex:
+    codes, top = nearest_codes(slicer, re, im), len(slicer.levels) >> 1
+    return slicer.levels[np.uintp(top + codes[0])], slicer.levels[np.uintp(top + codes[1])]
 
 
 @kernel

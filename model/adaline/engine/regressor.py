@@ -28,8 +28,9 @@ class DelayLine:
             design.samples_per_symbol,
         )
         self.stride = channels * design.parts * per_row  # values in a row of the stream
+        self.values = taps * channels * design.parts  # of the line, in one x
         rows = -(-taps // per_row)
-        self.unused = (rows * per_row - taps) * channels * design.parts  # in the oldest of them
+        self.unused = rows * self.stride - self.values  # in the oldest of them
         earlier = design.update_delay + design.guarded  # emphasis takes the sample before
         self.history: Vector = np.zeros((rows - 1 + earlier, self.stride), dtype)
         self.bulk: Vector = np.zeros((0 if layer else design.bulk_delay, self.stride), dtype)

@@ -9,10 +9,13 @@ from adaline.engine.arithmetic import Arithmetic, Vector
 from adaline.engine.compiling import inline, kernel
 from adaline.engine.guard import Guard
 from adaline.engine.intrinsics import window
-from adaline.engine.lanes import WIDTH, Lanes, first, lanes_at, plus_times, rest, store, zeros
+from adaline.engine.lanes import Lanes, first, of_width, rest, store
 from adaline.engine.loop import Piece
 from adaline.engine.step import Step
 from adaline.engine.two_path import SLIDE, Paths, end_block, lessons_of, lines_in
+
+WIDTH = 16
+lanes_at, zeros = of_width(WIDTH)
 
 
 @inline
@@ -20,11 +23,11 @@ def _sums(
     weights: tuple[Vector, Vector, Vector], x: Vector, bright_x: Vector
 ) -> tuple[Lanes, Lanes, Lanes]:
     """For a group of samples, of the first two sets with x, and of the third with its emphasis."""
-    own = rival = behind = zeros()
+    own = rival = behind = zeros(x)
     for i in range(len(x)):
-        own = plus_times(own, weights[0][i], lanes_at(x, i))
-        rival = plus_times(rival, weights[1][i], lanes_at(x, i))
-        behind = plus_times(behind, weights[2][i], lanes_at(bright_x, i))
+        own += lanes_at(x, i) * weights[0][i]
+        rival += lanes_at(x, i) * weights[1][i]
+        behind += lanes_at(bright_x, i) * weights[2][i]
     return own, rival, behind
 
 
@@ -32,15 +35,14 @@ def _sums(
 def _slid(couplings: Lanes, x: Vector) -> Lanes:
     """From those of the sample whose inputs are x, to those of the next."""
     entering = lanes_at(x, len(x))
-    couplings = plus_times(couplings, first(entering), entering)
-    return plus_times(couplings, -x[0], lanes_at(x, 0))
+    return couplings + entering * first(entering) - lanes_at(x, 0) * x[0]
 
 
 @inline
 def _learned(weights: Vector, start: int, gains: Vector, x: Vector) -> Lanes:
     moved = lanes_at(weights, start)
     for k in range(WIDTH):
-        moved = plus_times(moved, gains[k], lanes_at(x, start + k))
+        moved += lanes_at(x, start + k) * gains[k]
     return moved
 
 
@@ -52,7 +54,7 @@ def _learn(weights: Vector, gains: Vector, x: Vector) -> None:
     for start in range(0, last, WIDTH):
         store(weights, start, _learned(weights, start, gains, x))
     store(weights, last, tail)
-    store(gains, 0, zeros())
+    store(gains, 0, zeros(gains))
 
 
 @kernel
@@ -62,7 +64,7 @@ def group_by_group(
     """`gains` is room for each path's of a group. A group is cut short where a block ends."""
     (foreground, candidate, background, last), (plain, bright) = paths, lines_in(room, piece)
     taps, samples = len(foreground), len(piece.control)
-    couplings = bright_couplings = zeros()
+    couplings = bright_couplings = zeros(plain)
     n = afresh = 0
     while n < samples:
         x, bright_x = window(plain, n + 1, taps), window(bright, n + 1, taps)
@@ -77,8 +79,8 @@ def group_by_group(
             (gain, _), (bright_gain, _), ends = lessons_of(
                 piece, n, sums, powers, last, guard, step, q, None
             )
-            own, rival = plus_times(rest(own), gain, rest(couplings)), rest(rival)
-            behind = plus_times(rest(behind), bright_gain, rest(bright_couplings))
+            own, rival = rest(own) + rest(couplings) * gain, rest(rival)
+            behind = rest(behind) + rest(bright_couplings) * bright_gain
             couplings = _slid(couplings, window(x, k, taps))
             bright_couplings = _slid(bright_couplings, window(bright_x, k, taps))
             n += 1

@@ -7,12 +7,12 @@ import numpy as np
 from adaline.engine.adc import Adc
 from adaline.engine.arithmetic import Vector
 from adaline.engine.guard import Guard, held_samples
-from adaline.engine.lanes import WIDTH
-from adaline.engine.layer import Layer, aligned
+from adaline.engine.lanes import aligned
+from adaline.engine.layer import Layer
 from adaline.engine.loop import Piece
 from adaline.engine.tally import Counts
 from adaline.engine.two_path import Paths, sample_by_sample
-from adaline.engine.two_path_groups import group_by_group
+from adaline.engine.two_path_groups import WIDTH, group_by_group
 from adaline.spec.core import CoreSpec
 from adaline.spec.widths import level_shift
 

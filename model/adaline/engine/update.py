@@ -5,10 +5,12 @@ from typing import Any, NamedTuple, assert_never
 
 from adaline.engine.arithmetic import (
     Arithmetic,
+    Complex,
     Cut,
     Number,
     Vector,
     append,
+    conjugate_product,
     cut,
     fit,
     round_off,
@@ -48,7 +50,7 @@ def _code(factor: Factor) -> int:
 
 
 @inline
-def _factor(value: Number, code: int) -> Number:
+def factor_of(value: Number, code: int) -> Number:
     return sgn(value) if code == _SIGN else value
 
 
@@ -57,13 +59,13 @@ def adapt(
     w: Vector, x: Vector, error: Number, rate: Rate, update: Update, q: Arithmetic, counts: Counts
 ) -> None:
     """w += step · error · x"""
-    gain, places = gain_for(_factor(error, update.error_factor), rate, q)
+    gain, places = gain_for(factor_of(error, update.error_factor), rate, q)
     notes, data, leak = new_notes(counts), update.data_factor, update.leak
     for i in range(len(x)):
-        w[i], notes = moved(w[i], gain * _factor(x[i], data), places, leak, q, notes)
+        w[i], notes = moved(w[i], gain * factor_of(x[i], data), places, leak, q, notes)
     if q.bias:
         i = len(x)
-        w[i], notes = moved(w[i], gain * _factor(q.input_one, data), places, leak, q, notes)
+        w[i], notes = moved(w[i], gain * factor_of(q.input_one, data), places, leak, q, notes)
     file_notes(counts, WEIGHT, notes)
 
 
@@ -71,23 +73,24 @@ def adapt(
 def adapt_complex(
     w: tuple[Vector, Vector],
     x: Vector,
-    error: tuple[Number, Number],
+    error: Complex,
     rate: Rate,
     update: Update,
     q: Arithmetic,
     counts: Counts,
 ) -> None:
     """w += step · error · conj(x). The values of x lie part by part."""
-    re, places = gain_for(_factor(error[0], update.error_factor), rate, q)
-    im, _ = gain_for(_factor(error[1], update.error_factor), rate, q)
+    re, places = gain_for(factor_of(error[0], update.error_factor), rate, q)
+    im, _ = gain_for(factor_of(error[1], update.error_factor), rate, q)
     (w_re, w_im), notes, data, leak = w, new_notes(counts), update.data_factor, update.leak
     taps = len(x) >> 1
     for i in range(taps):
-        x_re, x_im = _factor(x[2 * i], data), _factor(x[2 * i + 1], data)
-        w_re[i], notes = moved(w_re[i], re * x_re + im * x_im, places, leak, q, notes)
-        w_im[i], notes = moved(w_im[i], im * x_re - re * x_im, places, leak, q, notes)
+        value = factor_of(x[2 * i], data), factor_of(x[2 * i + 1], data)
+        change = conjugate_product(value, (re, im))
+        w_re[i], notes = moved(w_re[i], change[0], places, leak, q, notes)
+        w_im[i], notes = moved(w_im[i], change[1], places, leak, q, notes)
     if q.bias:
-        one = _factor(q.input_one, data)
+        one = factor_of(q.input_one, data)
         w_re[taps], notes = moved(w_re[taps], re * one, places, leak, q, notes)
         w_im[taps], notes = moved(w_im[taps], im * one, places, leak, q, notes)
     file_notes(counts, WEIGHT, notes)

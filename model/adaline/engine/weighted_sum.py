@@ -1,6 +1,16 @@
 """The adaptive linear combiner: net = fit(round(Σ c·x))."""
 
-from adaline.engine.arithmetic import Arithmetic, Number, Vector, append, drop, fit, round_off
+from adaline.engine.arithmetic import (
+    Arithmetic,
+    Complex,
+    Number,
+    Vector,
+    append,
+    drop,
+    fit,
+    product,
+    round_off,
+)
 from adaline.engine.compiling import inline, kernel
 from adaline.engine.tally import NET, Counts, file_notes, new_notes, noted
 
@@ -15,18 +25,20 @@ def weighted_sum(w: Vector, x: Vector, q: Arithmetic, counts: Counts) -> Number:
 
 
 @inline
-def complex_sum(
-    w_re: Vector, w_im: Vector, x: Vector, q: Arithmetic, counts: Counts
-) -> tuple[Number, Number]:
-    """The same for complex values. Those of x lie part by part."""
-    taps = len(x) >> 1
+def complex_total(w: tuple[Vector, Vector], x: Vector, q: Arithmetic) -> Complex:
+    """w·x + bias, before it is rounded. The values of x lie part by part."""
+    (w_re, w_im), taps = w, len(x) >> 1
     re = drop(w_re[taps], q.dropped) * q.input_one if q.bias else 0
     im = drop(w_im[taps], q.dropped) * q.input_one if q.bias else 0
     for i in range(taps):
-        c_re, c_im = drop(w_re[i], q.dropped), drop(w_im[i], q.dropped)
-        re += c_re * x[2 * i] - c_im * x[2 * i + 1]
-        im += c_re * x[2 * i + 1] + c_im * x[2 * i]
-    return net_of(re, q, counts), net_of(im, q, counts)
+        term = complex_term((w_re[i], w_im[i]), (x[2 * i], x[2 * i + 1]), q.dropped)
+        re, im = re + term[0], im + term[1]
+    return re, im
+
+
+@inline
+def complex_term(w: Complex, x: Complex, dropped: int) -> Complex:
+    return product((drop(w[0], dropped), drop(w[1], dropped)), x)
 
 
 @inline
