@@ -1,4 +1,4 @@
-"""`AdaptiveFilter`: a learner behind a delay line, fed real values piece by piece."""
+"""`AdaptiveFilter`: a learner behind a delay line, fed its signals piece by piece."""
 
 import copy
 import math
@@ -13,6 +13,7 @@ from adaline import stability
 from adaline.course.control import end_batches
 from adaline.course.scaling import (
     Reals,
+    port_values,
     scaled_inputs,
     scaled_targets,
     user_errors,
@@ -20,18 +21,20 @@ from adaline.course.scaling import (
     user_weights,
 )
 from adaline.course.signals.survey import survey
-from adaline.data.arrays import real_columns
+from adaline.data.arrays import signal_columns
 from adaline.design import Design, with_weights
 from adaline.errors import InputError
 from adaline.formats import Precision, parse_step
 from adaline.gain_watch import GainWatch
 from adaline.learner import Learner, energy
 from adaline.options import Options, blank_design
+from adaline.parts import Values, from_parts
 from adaline.stream import LAST, Stream
 
 _USUAL_TAPS = 16
 _BLOCK_VALUES = 1 << 17  # turned into words at a time, so that they stay in cache
-_LONG = 1 << 19  # values; checking more takes longer than copying the learner
+_LONG = 1 << 22  # bytes; checking more takes longer than copying the learner
+_UNCHECKED = (np.float64, np.complex64, np.complex128)
 
 
 class AdaptiveFilter:
@@ -41,6 +44,7 @@ class AdaptiveFilter:
     rule's default step suits signals within ±1, or within the input format. `precision=None` is
     float. Other keywords are those of `Options`: bias, leak, epsilon, update, arch, init, seed.
     `taps` is 16 unless it is given. With `hum` and `sample_rate`, the filter makes its own input.
+    Unless `is_complex` says, the filter is complex if `init` or its first signals are.
     """
 
     def __init__(
@@ -59,7 +63,13 @@ class AdaptiveFilter:
         given = Options(taps=taps, step=step, rule=rule, **options)
         if not given.hum:
             given = replace(given, inputs=channels, taps=_USUAL_TAPS if taps is None else taps)
-        design = blank_design(given.with_precision(precision), fixed=precision is not None)
+        if given.is_complex is None and any(
+            map(np.iscomplexobj, np.array(given.init, object).flat)
+        ):
+            given = replace(given, is_complex=True)
+        given = given.with_precision(precision)
+        design = blank_design(given, fixed=precision is not None)
+        self._options: Options | None = given
         # A core's gain is part of its circuit, so there the formats say what to expect.
         self._finds_gain = design.follows_level and not (
             precision or given.expected_gain or given.hum
@@ -70,13 +80,15 @@ class AdaptiveFilter:
     def from_design(cls, design: Design) -> "AdaptiveFilter":
         """With the design's weights and scaling. The caller applies `delay` and `ahead`."""
         self = cls.__new__(cls)
-        self._finds_gain = False
+        self._finds_gain, self._options = False, None
         self._begin(design)
         return self
 
     def _begin(self, design: Design) -> None:
         if not design.taps or design.units:
             raise InputError("this design is no filter: use adaline.prediction.predict")
+        if design.constellation:
+            raise InputError("a filter decides no symbols: use adaline.Equalizer")
         self._start, self._learner, self._samples = design, Learner(design), 0
         self._gain_watch = GainWatch() if self._finds_gain else None
         # What the errors' energy would be without learning, at most, and what it is.
@@ -93,7 +105,7 @@ class AdaptiveFilter:
         return with_weights(self._learner.design, self._learner.layer_weights())
 
     @property
-    def weights(self) -> Reals:
+    def weights(self) -> Values:
         """The response, channel after channel, and then the bias if there is one."""
         response, bias = user_weights(self.design)
         return np.append(response, bias) if self._start.bias else response[0]
@@ -104,29 +116,31 @@ class AdaptiveFilter:
         d: ArrayLike | None = None,
         freeze: ArrayLike = False,
         last: bool = False,
-    ) -> tuple[Reals, Reals]:
+    ) -> tuple[Values, Values]:
         """The output and the error for each sample, both from before that sample's update.
 
         `x` is (samples,) or (samples, channels). `freeze` holds the weights, for all samples or for
         those where it is true. `last` is the core's TLAST: it applies a batch or delayed updates.
         A filter for `hum` takes the noisy signal alone. Its error is the clean one.
         """
-        design = self._start
-        if (d is None) != bool(design.hum):
-            taken = "the noisy signal alone" if design.hum else "both x and d"
+        if (d is None) != bool(self._start.hum):
+            taken = "the noisy signal alone" if self._start.hum else "both x and d"
             raise InputError(f"this filter takes {taken}")
         d = x if d is None else d
         if _is_empty(x) and _is_empty(d):
-            return np.zeros(0), np.zeros(0)
-        # A long x is checked on its way through, which saves a pass. So keep a way back.
-        unchecked = isinstance(x, np.ndarray) and x.dtype == float and x.size > _LONG and x.ndim < 3
-        state = self._learner, self._gain_watch
-        before = copy.deepcopy(state) if unchecked else state
-        values = np.reshape(x, (np.shape(x)[0], -1)) if unchecked else real_columns(x, "x")
-        wanted = real_columns(d, "d")
-        values = values[:, :0] if design.hum else values
+            nothing = from_parts(np.zeros(0), self._start.is_complex)
+            return nothing, nothing
+        # Long signals are checked on their way through, which saves a pass. So keep a way back.
+        unchecked = _is_long(x) and not self._start.bulk_delay
+        values, wanted = _columns(x, "x", unchecked), _columns(d, "d", unchecked)
+        values = values[:, :0] if self._start.hum else values
         control = self._control(values, wanted, freeze, last)
-        inputs, targets = scaled_inputs(design, values), scaled_targets(design, wanted)
+        if "c" in (values.dtype.kind, wanted.dtype.kind) and not self._start.is_complex:
+            self._become_complex()
+        design, state = self._start, (self._learner, self._gain_watch)
+        before = copy.deepcopy(state) if unchecked else state
+        inputs = port_values(design, scaled_inputs(design, values))
+        targets = port_values(design, scaled_targets(design, wanted))
         if design.precision is None:
             nets, errors = self._in_float(Stream(inputs, targets, control))
             error_energy, clipped = energy(errors), 0
@@ -135,7 +149,8 @@ class AdaptiveFilter:
             error_energy = 0.0
         if clipped or not math.isfinite(error_energy):
             after, (self._learner, self._gain_watch) = (self._learner, self._gain_watch), before
-            real_columns(x, "x")
+            signal_columns(x, "x")
+            signal_columns(d, "d")
             self._learner, self._gain_watch = after
 
         self._samples += len(control)
@@ -145,13 +160,22 @@ class AdaptiveFilter:
             q = design.precision
             message = f"values beyond {q.input} (x) or {q.output} (d) were clipped: scale them down"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
+        nets, errors = from_parts(nets, design.is_complex), from_parts(errors, design.is_complex)
         return user_outputs(design, nets)[:, 0], user_errors(design, errors)[:, 0]
 
+    def _become_complex(self) -> None:
+        if self._samples or not self._options or self._options.is_complex is not None:
+            raise InputError(
+                "this filter is real and these signals are complex: make one with is_complex=True"
+            )
+        fixed = self._start.precision is not None
+        self._begin(blank_design(replace(self._options, is_complex=True), fixed))
+
     def _control(
-        self, inputs: Reals, targets: Reals, freeze: ArrayLike, last: bool
+        self, inputs: Values, targets: Values, freeze: ArrayLike, last: bool
     ) -> NDArray[np.uint8]:
         samples, channels = inputs.shape
-        if channels != self._start.port_inputs:
+        if channels * self._start.parts != self._start.port_inputs:
             raise InputError(
                 f"x has {channels} channels and the filter {self._start.inputs}: "
                 "give x as (samples, channels), and the filter that many channels"
@@ -174,7 +198,7 @@ class AdaptiveFilter:
     def _in_float(self, stream: Stream) -> tuple[Reals, Reals]:
         if self._gain_watch is None:
             return self._learner.nets_and_errors(stream)
-        results, done = np.empty((2, len(stream), 1)), 0
+        results, done = np.empty((2, *stream.targets.shape)), 0
         while done < len(stream):
             watch = self._gain_watch
             part = stream[done : done + (watch.room if watch else _BLOCK_VALUES // 4)]
@@ -192,7 +216,9 @@ class AdaptiveFilter:
     ) -> tuple[Reals, Reals, int]:
         """Nets, errors, and how many values were clipped."""
         learner = self._learner
-        size = _BLOCK_VALUES // (1 if learner.converts_rows else self._start.inputs)
+        size = _BLOCK_VALUES // (
+            1 if learner.converts_rows else self._start.inputs * self._start.parts
+        )
         results, clipped = np.empty((2, *targets.shape)), 0
         for start in range(0, len(control), size):
             part = slice(start, start + size)
@@ -219,6 +245,17 @@ class AdaptiveFilter:
             return stability.Levels(power, power, 0.0, rows=len(inputs))
 
         stability.watch(design, self._error_energy, self._idle_energy, levels)
+
+
+def _is_long(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.nbytes > _LONG
+
+
+def _columns(values: Any, what: str, unchecked: bool) -> Values:
+    """Those that may go `unchecked` are neither copied nor widened."""
+    if unchecked and _is_long(values) and values.dtype in _UNCHECKED and values.ndim < 3:
+        return values.reshape(len(values), -1)
+    return signal_columns(values, what)
 
 
 def _is_empty(values: Any) -> bool:

@@ -46,4 +46,5 @@ class GainWatch:
         agreement = np.diff(d, axis=0) * np.diff(y, axis=0)
         if not agreement.sum() > _BEYOND_CHANCE * math.sqrt(energy(agreement)):
             return None
-        return gain_to_expect(math.sqrt(energy(d) * x.shape[1] / (energy(x) or math.inf)))
+        channels = x.shape[1] // d.shape[1]
+        return gain_to_expect(math.sqrt(energy(d) * channels / (energy(x) or math.inf)))

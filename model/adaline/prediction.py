@@ -19,17 +19,19 @@ from adaline.course.scaling import (
     Reals,
     as_stream,
     as_values,
+    at_rest,
     peak,
+    port_values,
     scaled_inputs,
     user_outputs,
 )
 from adaline.course.scoring import Progress, Score, Sink
 from adaline.data import Signals
-from adaline.data.arrays import real_columns
+from adaline.data.arrays import real_columns, signal_columns
 from adaline.design import Design
 from adaline.errors import ClippingWarning, InputError
 from adaline.learner import Learner, decide, output_scores
-from adaline.stream import Stream
+from adaline.parts import Values, from_parts
 
 NO_CLASS = -1
 _BLOCK_VALUES = 1 << 17
@@ -48,7 +50,7 @@ def predict(design: Design, inputs: ArrayLike, clip: bool = False) -> NDArray[An
         decisions = decide(design, nets)
         return np.where(spoiled, np.nan, decisions) if spoiled.any() else decisions
     values = user_outputs(design, nets)
-    values[spoiled] = np.nan
+    values[spoiled] = _no_value(design)
     return values[:, 0] if design.outputs == 1 else values
 
 
@@ -95,10 +97,10 @@ def filter_signals(
     if clip or (q := design.precision) is None:
         return course.score(design, sink, progress)
     twin, blocks, spoiled = Learner(_in_float(design)), course.blocks(), 0
-    scale, offset = (design.target_scale or (1.0,))[0], (design.target_offset or (0.0,))[0]
+    scale, offset = (design.target_scale or (1.0,))[0], at_rest(design, design.target_offset)[0]
     slack = _slack(design) / abs(scale)
 
-    def checking(output: Reals, error: Reals) -> None:
+    def checking(output: Values, error: Values) -> None:
         nonlocal spoiled
         block = next(blocks)
         if design.hum:  # it goes on learning, so no twin keeps in step with it
@@ -107,30 +109,40 @@ def filter_signals(
             at_rail |= (np.array(values[1:]) >= q.output.max_word * q.output.lsb).any(axis=0)
             wrong = at_rail, at_rail
         else:
-            stream = Stream(block.inputs, block.targets, held(len(output)))
-            nets, errors = (values[:, 0] / scale for values in twin.nets_and_errors(stream))
+            results = twin.nets_and_errors(course.applied(twin.design, block))
+            nets, errors = (as_values(twin.design, each)[:, 0] / scale for each in results)
             wrong = abs(nets + offset - output) > slack, abs(errors - error) > slack
         spoiled += int(np.count_nonzero(wrong[0] | wrong[1]))
         if sink:
-            sink(np.where(wrong[0], np.nan, output), np.where(wrong[1], np.nan, error))
+            gap = _no_value(design)
+            sink(np.where(wrong[0], gap, output), np.where(wrong[1], gap, error))
 
     score = course.score(design, checking, progress)
     _warn(spoiled, len(signals), "samples")
     return score
 
 
-def _rows(design: Design, inputs: ArrayLike) -> Reals:
+def _no_value(design: Design) -> complex:
+    return complex(np.nan, np.nan) if design.is_complex else np.nan
+
+
+def _rows(design: Design, inputs: ArrayLike) -> Values:
     if design.hum:
         raise InputError("this design cancels hum in a signal: use filter_signals")
-    values = real_columns(inputs, "the input array")
+    if design.constellation:
+        raise InputError("this design is an equalizer: use adaline.Equalizer")
+    values = (signal_columns if design.is_complex else real_columns)(inputs, "the input array")
     if values.shape[1] != design.inputs:
         raise InputError(f"the design takes {design.inputs} inputs a row, not {values.shape[1]}")
     return values
 
 
-def _nets(design: Design, values: Reals, first_layer: bool = False, bipolar: bool = False) -> Reals:
+def _nets(
+    design: Design, values: Values, first_layer: bool = False, bipolar: bool = False
+) -> Values:
     learner, size = Learner(design), max(_BLOCK_VALUES // design.inputs, 1)
-    nets = np.empty((len(values), design.layers[0 if first_layer else -1][0]))
+    parts = np.empty((len(values), design.layers[0 if first_layer else -1][0]))
+    nets = from_parts(parts, design.is_complex)
     for start in range(0, len(values), size):
         block = scaled_inputs(design, values[start : start + size], bipolar)
         targets = np.zeros((len(block), design.outputs))
@@ -140,13 +152,14 @@ def _nets(design: Design, values: Reals, first_layer: bool = False, bipolar: boo
     return nets
 
 
-def _checked_nets(design: Design, inputs: ArrayLike, clip: bool) -> tuple[Reals, Flags]:
+def _checked_nets(design: Design, inputs: ArrayLike, clip: bool) -> tuple[Values, Flags]:
     """The nets, and the rows whose answer differs from float's by more than rounding explains."""
     values, q = _rows(design, inputs), design.precision
     nets, spoiled = _nets(design, values), np.zeros(len(values), bool)
     if clip or q is None or not len(values):
         return nets, spoiled
-    ends = scaled_inputs(design, np.array([values.min(axis=0), values.max(axis=0)]))
+    parts = port_values(design, values)
+    ends = scaled_inputs(design, from_parts([parts.min(0), parts.max(0)], design.is_complex))
     at_rail = peak(nets) >= q.output.full_scale - q.output.lsb
     if q.input.holds(peak(ends)) and not at_rail and q.overflow == "saturate":
         return nets, spoiled
@@ -171,7 +184,8 @@ def _slack(design: Design) -> float:
     """The most that rounding alone can move a net or an error, in the learner's units."""
     q, gain = design.fixed, float(np.abs(design.layer_weights()[0]).sum(axis=1).max())
     weights = design.fan_in * q.input.full_scale * (q.coefficient.lsb + q.weight.lsb)
-    return 2 * q.output.lsb + weights + (0 if q.input.bipolar else gain * q.input.lsb)
+    products = weights + (0 if q.input.bipolar else gain * q.input.lsb)
+    return (2 * q.output.lsb + design.parts * products) * design.parts**0.5
 
 
 def _warn(spoiled: int, total: int, things: str) -> None:

@@ -2,6 +2,7 @@
 
 Each result is set against the best constant-step LMS or NLMS, which is told the lag and the
 offsets. The trained core is then driven at full scale, and 40 dB under its training level.
+With --complex the signals are complex, and a quarter of them have a carrier offset.
 """
 
 import argparse
@@ -15,10 +16,11 @@ from scipy import signal
 from adaline import Options
 from adaline.assessment import assess
 from adaline.comparison import compare
+from adaline.course.scaling import as_stream
 from adaline.data import Signals
 from adaline.learner import Learner
+from adaline.parts import from_parts, from_rows
 from adaline.planning import plan
-from adaline.stream import Stream
 
 
 class Task(NamedTuple):
@@ -57,8 +59,15 @@ def source(rng, kind, samples):
     return x / x.std()
 
 
-def draw(seed):
+def complex_source(rng, kind, samples):
+    """With the same bursts in both parts, and a spectrum that isn't centred."""
+    turns = rng.uniform(-0.3, 0.3) * np.arange(samples) * rng.integers(2)
+    return signal.hilbert(source(rng, kind, 2 * samples))[::2] * np.exp(2j * np.pi * turns) / 2**0.5
+
+
+def draw(seed, is_complex=False):
     rng = np.random.default_rng([seed, 12])
+    make, parts = (complex_source, 2) if is_complex else (source, 1)
     samples, taps = int(rng.choice([8000, 16000, 40000])), int(rng.choice([4, 8, 16, 32, 64]))
     kind = rng.choice(["white", "coloured", "tonal", "bursty"])
     wanted = rng.choice(["white", "coloured", "pulses", "bursty"])
@@ -71,24 +80,30 @@ def draw(seed):
     if rng.random() < 0.25:
         wanted_db = rng.uniform(-50, -20)
 
-    x, end = level * source(rng, kind, samples + 1400), samples
+    x, end = level * make(rng, kind, samples + 1400), samples
     silence = rng.choice(["none", "none", "start", "middle", "end"])
     first, last = {"start": (0, 0.25), "middle": (0.3, 0.5), "end": (0.7, 2)}.get(silence, (0, 0))
     x[int(700 * bool(first) + first * samples) : int(700 * bool(last) + last * samples)] = 0
     if silence == "end":
         end = int(first * samples) + min(lag, 0)
     length = rng.integers(max(taps // 2, 1), taps + 1)
-    path = gain * rng.normal(size=length) * np.exp(-np.arange(length) * rng.uniform(0, 4) / length)
+    path = gain * from_parts(rng.normal(size=length * parts), is_complex)
+    path *= np.exp(-np.arange(length) * rng.uniform(0, 4) / length)
     truth = np.convolve(x, path)[700 - lag :][:samples]
-    rest = source(rng, wanted, samples) * truth.std() * 10 ** (wanted_db / 20)
-    offsets = rng.choice([0, 0, 1]) * rng.uniform(-30, 30, 2) * (level, truth.std())
+    rest = make(rng, wanted, samples) * truth.std() * 10 ** (wanted_db / 20)
+    offsets = rng.choice([0, 0, 1]) * from_parts(rng.uniform(-30, 30, 2 * parts), is_complex)
+    offsets *= (level, truth.std())
     learnable = rng.random() > 0.12
 
     about = f"{kind} input, {taps} taps, {samples} samples, lag {lag}, gain {gain:.2g}, "
     about += f"{wanted} signal at {wanted_db:+.0f} dB, silence: {silence}"
     about += ", offsets" * bool(offsets.any())
+    if is_complex and rng.random() < 0.25:
+        spin = rng.choice([-1, 1]) * 10 ** rng.uniform(-6, -2)
+        truth *= np.exp(2j * np.pi * spin * np.arange(samples))
+        about += f", a carrier offset of {spin:.2g}"
     # The last quarter, or more of the end if that is all but silent.
-    energy = np.cumsum(truth[: end - 100] ** 2)
+    energy = np.cumsum(abs(truth[: end - 100]) ** 2)
     scored = slice(min(end * 3 // 4, np.searchsorted(energy, 7 / 8 * energy[-1])), end - 100)
     x, d = x[700:][:samples] + offsets[0], truth * learnable + rest + offsets[1]
     return Task(
@@ -106,15 +121,15 @@ def draw(seed):
 @numba.njit(fastmath=True)
 def textbook(x, d, taps, step, epsilon):
     """The outputs of LMS, or with an ε, of NLMS."""
-    w, y = np.zeros(taps), np.zeros(len(x))
+    w, y = np.zeros(taps, x.dtype), np.zeros_like(x)
     for n in range(taps - 1, len(x)):
         power = epsilon
         for tap in range(taps):
             y[n] += w[tap] * x[n - tap]
-            power += x[n - tap] ** 2
+            power += x[n - tap].real ** 2 + x[n - tap].imag ** 2
         gain = step * (d[n] - y[n]) / (power if epsilon else 1.0)
         for tap in range(taps):
-            w[tap] += gain * x[n - tap]
+            w[tap] += gain * np.conj(x[n - tap])
     return y
 
 
@@ -136,21 +151,25 @@ def stays_stable(design, level):
     q, time, path = design.fixed, np.arange(20_000), np.zeros(design.taps)
     path[0] = min(q.output.full_scale / q.input.full_scale, q.weight.full_scale) / 4
     noise = np.random.default_rng(0).uniform(-1, 1, len(time))
+
+    def distance(learner):
+        return np.linalg.norm(from_rows(learner.real_weights, design.is_complex) - path)
+
     for x in noise, np.sin(0.2 * time), np.sign(np.sin(0.01 * time)):
-        words, learner = q.input.to_words(level * x), Learner(design)
-        late = np.pad(q.input.to_reals(words), (design.bulk_delay, 0))[: len(time)]
-        targets = q.output.to_words(path[0] * late)
-        stream = Stream(words[:, None], targets[:, None], np.zeros(len(time), np.uint8))
-        first = np.linalg.norm(learner.real_weights - path)
+        parts = q.input.to_words(level * np.column_stack((x, np.roll(x, 8)))[:, : design.parts])
+        x, learner = from_parts(q.input.to_reals(parts), design.is_complex), Learner(design)
+        late = np.pad(x, ((design.bulk_delay, 0), (0, 0)))[: len(time)]
+        stream = as_stream(design, x, path[0] * late, np.zeros(len(time), np.uint8))
+        first = distance(learner)
         for start in range(0, len(time), 1000):
             learner.run(stream[start : start + 1000])
-            if np.linalg.norm(learner.real_weights - path) > 1.1 * first:
+            if distance(learner) > 1.1 * first:
                 return False
     return True
 
 
-def attempt(seed):
-    task, blocks = draw(seed), []
+def attempt(seed, is_complex=False):
+    task, blocks = draw(seed, is_complex), []
     planned = plan(Signals.from_arrays(task.x, task.d), Options(taps=task.taps))
     found = compare(planned, sink=lambda output, _: blocks.append(output))
     design, short = found.fixed.design, None
@@ -177,8 +196,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--complex", action="store_true")
     arguments = parser.parse_args()
-    results = [attempt(arguments.seed + n) for n in range(arguments.tasks)]
+    results = [attempt(arguments.seed + n, arguments.complex) for n in range(arguments.tasks)]
     learnable = sorted((r for r in results if r.short_db is not None), key=lambda r: -r.short_db)
     near = sum(result.short_db <= 3 for result in learnable)
     print(f"{near} of {len(learnable)} learnable tasks are within 3 dB of the best step.")

@@ -179,8 +179,6 @@ def test_the_most_negative_words_multiply_exactly():
 @pytest.mark.parametrize(
     ("x", "d", "message"),
     [
-        ([1j, 0], [0, 0], "complex"),
-        ([0, 0], [0, 1j], "complex"),
         ([0, np.nan], [0, 0], "x has NaN or infinity at sample 2"),
         ([0, 0], [np.inf, 0], "d has NaN or infinity at sample 1"),
         (np.r_[np.full(600_000, 0.5), np.nan], np.zeros(600_001), "sample 600,001"),

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from adaline import files, prediction
-from adaline.course.scaling import Reals
 from adaline.course.scoring import Score
 from adaline.data import Signals
 from adaline.data.queries import Query
@@ -18,6 +17,7 @@ from adaline.data.writing import write_csv
 from adaline.design import Design
 from adaline.errors import CheckError, ClippingWarning, InputError
 from adaline.formats import counted
+from adaline.parts import Values
 from adaline.revision import check_formats
 from adaline_cli.jobs.results import signal_names, signal_sink
 from adaline_cli.jobs.source import Source
@@ -122,7 +122,7 @@ def filter_recording(
             )
         with signal_sink(stage, signals.wanted, len(signals), observer) as write:
 
-            def sink(output: Reals, error: Reals) -> None:
+            def sink(output: Values, error: Values) -> None:
                 nonlocal withheld
                 withheld += int(np.count_nonzero(np.isnan(output + error if scored else output)))
                 if write:

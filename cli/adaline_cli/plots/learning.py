@@ -65,7 +65,8 @@ def weights(comparison: Comparison) -> Figure:
         lower.set_xticks(places, names, rotation=30, ha="right", rotation_mode="anchor")
     else:
         lower.xaxis.set_major_locator(MaxNLocator(integer=True))
-        lower.set_xlabel("weight" + ", unit after unit" * (len(real) > design.fan_in))
+        order = ", real parts and then imaginary" if design.is_complex else ", unit after unit"
+        lower.set_xlabel("weight" + order * (len(real) > design.fan_in))
     legend(figure, upper.get_legend_handles_labels()[0][::-1] if len(real) <= 80 else None)
     return figure
 

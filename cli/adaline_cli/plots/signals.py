@@ -11,11 +11,13 @@ from matplotlib.figure import Figure
 from adaline.comparison import Comparison
 from adaline.course import of_signals
 from adaline.course.control import held
-from adaline.course.scaling import Reals, as_values, user_outputs, user_weights
+from adaline.course.scaling import as_values, user_outputs, user_weights
 from adaline.course.signals import SignalCourse
-from adaline.design import given_its_inputs
+from adaline.design import Design, given_its_inputs
+from adaline.errors import InputError
 from adaline.learner import Learner
 from adaline.optimum import optimal_design
+from adaline.parts import Values
 from adaline.training import Training
 from adaline_cli.plots import canvas
 from adaline_cli.plots.canvas import FIXED, FLOAT, OPTIMUM, in_decibels, legend, line, panels
@@ -23,6 +25,7 @@ from adaline_cli.plots.canvas import FIXED, FLOAT, OPTIMUM, in_decibels, legend,
 SPECTRUM_VALUES = 1 << 17  # of a long recording's last quarter
 BINS = 512
 _GUARD_WARMING = 64  # blocks
+_NO_SIGNAL = "a table has no spectrum or response: plot its weights"
 _HELD: dict[str, Any] = {
     "color": canvas.BLUE,
     "alpha": 0.15,
@@ -55,7 +58,10 @@ def reduction(comparison: Comparison) -> Figure:
 
 
 def spectra(comparison: Comparison) -> Figure:
-    """The desired signal, and the error that is left of it, in the last quarter."""
+    """The desired signal, and the error that is left of it, in the last quarter.
+
+    A complex signal's spectrum has two sides.
+    """
     course = _signal_course(comparison)
     figure, (axes,) = panels()
     desired, real = _late_signals(course, comparison.float)
@@ -71,41 +77,61 @@ def spectra(comparison: Comparison) -> Figure:
         power, frequencies = mlab.psd(signal, size, rate, window=window, noverlap=size // 2)
         line(axes, frequencies, in_decibels(power), **style)
     axes.set_ylabel("power density, dB")
-    _label_frequency(axes, course)
+    _label_frequency(axes, course.task.rate)
     legend(figure)
     return figure
 
 
 def response(comparison: Comparison) -> Figure:
-    """The learned impulse response in the user's units, and the strongest channel's gain."""
-    course, design, optimum = _signal_course(comparison), comparison.fixed.design, None
+    """The learned impulse response in the user's units, and the strongest channel's gain.
+
+    Complex taps are shown by their magnitude, and their gain on both sides, with its phase.
+    """
+    design, optimum = comparison.fixed.design, None
+    if not design.taps:
+        raise InputError(_NO_SIGNAL)
     if comparison.least_squares:
         optimum = optimal_design(design, comparison.least_squares)
-    figure, (upper, lower) = panels(1, 1, sharex=False)
-    size = max(2 * BINS, 2 * design.taps)
-    frequencies = np.fft.rfftfreq(size, 1 / (course.task.rate or 1))
-    channel = np.abs(user_weights(design)[0]).reshape(design.inputs, -1).sum(axis=1).argmax()
+    figure, (upper, *lower) = panels(*[1] * (1 + design.parts), sharex=False)
+    size, rate = max(2 * BINS, 2 * design.taps), comparison.plan.course.task.rate
+    bins = np.arange(-size // 2 if design.is_complex else 0, size // 2 + 1)
+    frequencies, channel = bins * (rate or 1) / size, abs(_taps(design)).sum(axis=1).argmax()
     for trained, style in (comparison.float.design, FLOAT), (optimum, OPTIMUM), (design, FIXED):
         if trained:
-            taps = user_weights(trained)[0][0]
-            line(upper, range(len(taps)), taps, marker="." if len(taps) <= 16 else None, **style)
-            gain = np.abs(np.fft.rfft(taps.reshape(design.inputs, -1)[channel], size))
-            line(lower, frequencies, in_decibels(gain**2), **style)
-    upper.set(xlabel="tap" + ", channel after channel" * (design.inputs > 1), ylabel="weight")
+            taps = _taps(trained)
+            shown = (abs(taps) if design.is_complex else taps).ravel()
+            line(upper, range(taps.size), shown, marker="." if taps.size <= 16 else None, **style)
+            gain = np.fft.fft(taps[channel], size)[bins]
+            for axes, curve in zip(
+                lower, (in_decibels(abs(gain) ** 2), _turns(gain)), strict=False
+            ):
+                line(axes, frequencies, curve, **style)
+    upper.set_xlabel("tap" + ", channel after channel" * (design.inputs > 1))
+    upper.set_ylabel("|weight|" if design.is_complex else "weight")
     upper.locator_params("x", integer=True)
-    lower.set_ylabel("gain, dB")
-    _label_frequency(lower, course)
+    for axes, name in zip(lower, ("gain, dB", "phase, turns"), strict=False):
+        axes.set(ylabel=name, xmargin=0)
+    _label_frequency(lower[-1], rate)
     legend(figure)
     return figure
 
 
+def _taps(design: Design) -> Values:
+    """(channels, taps) of the first output."""
+    return user_weights(design)[0][0, : design.signal_inputs].reshape(design.inputs, -1)
+
+
+def _turns(gains: Values) -> Values:
+    """The phase, unwrapped so that it is within half a turn of 0 in the middle."""
+    turns = np.unwrap(np.angle(gains)) / (2 * np.pi)
+    return turns - turns[len(turns) // 2].round()
+
+
 def _signal_course(comparison: Comparison) -> SignalCourse:
-    return of_signals(
-        comparison.plan.course, "a table has no spectrum or response: plot its weights"
-    )
+    return of_signals(comparison.plan.course, _NO_SIGNAL)
 
 
-def _late_signals(course: SignalCourse, training: Training) -> tuple[Reals, Reals]:
+def _late_signals(course: SignalCourse, training: Training) -> tuple[Values, Values]:
     """The desired signal and the running error, replayed from the weights of that moment."""
     design = given_its_inputs(replace(training.design, frozen=False))
     history, samples, final = training.history, len(course), course.survey.final
@@ -125,6 +151,6 @@ def _late_signals(course: SignalCourse, training: Training) -> tuple[Reals, Real
     return block.desired[shown, 0], (block.desired - output)[shown, 0]
 
 
-def _label_frequency(axes: Axes, course: SignalCourse) -> None:
-    axes.set_xlabel("frequency, " + ("Hz" if course.task.rate else "cycles per sample"))
+def _label_frequency(axes: Axes, rate: float | None) -> None:
+    axes.set_xlabel("frequency, " + ("Hz" if rate else "cycles per sample"))
     axes.set_xmargin(0)

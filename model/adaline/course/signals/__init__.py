@@ -12,9 +12,9 @@ from adaline.course.control import control_bytes, core_epochs, held
 from adaline.course.protocol import Course, Defaults, Review, Terms, Variant
 from adaline.course.run import History, Run
 from adaline.course.scaling import (
-    Reals,
     as_stream,
     as_values,
+    at_rest,
     count_clipped,
     peak,
     scaled_inputs,
@@ -25,6 +25,7 @@ from adaline.course.scaling import (
 )
 from adaline.course.scoring import Progress, Score, Sink
 from adaline.course.signals.account import echo_account
+from adaline.course.signals.carrier import carrier_account
 from adaline.course.signals.fitting import Excerpt
 from adaline.course.signals.meter import SignalMeter
 from adaline.course.signals.ports import port_peaks, port_places
@@ -37,6 +38,7 @@ from adaline.errors import InputError
 from adaline.learner import Learner
 from adaline.optimum import MAX_SOLVED_WEIGHTS, LeastSquares, wiener
 from adaline.options import Options
+from adaline.parts import Values
 from adaline.stream import Stream
 
 _FAINTEST = 1e-8  # of the loudest power: what formats are still made to serve
@@ -49,9 +51,9 @@ _CONFIRMING_STRETCHES = ((0, 8), (0, 7))
 
 class Block(NamedTuple):
     start: int
-    inputs: Reals  # in the learner's units
-    targets: Reals
-    desired: Reals  # (samples, 1), in the user's
+    inputs: Values  # in the learner's units
+    targets: Values
+    desired: Values  # (samples, 1), in the user's
 
 
 class SignalCourse(Course):
@@ -71,13 +73,19 @@ class SignalCourse(Course):
                 f"the design takes {design.inputs} channels to {design.outputs} outputs, "
                 f"and the signals have {signals.channels} and 1: give the data that it is for"
             )
+        if signals.is_complex and not design.is_complex:
+            raise InputError("the design is real and the signals are complex: train it on these")
+        if design.is_complex and not signals.is_complex:
+            raise InputError(
+                "the design is complex and the signals are real: pair their channels with --iq"
+            )
         self.task, self.design, self.bipolar = signals, design, bipolar
         if max(design.input_delay + design.bulk_delay, design.target_delay) >= len(signals):
             raise InputError(f"the signal ends after {len(signals):,} samples: use a shorter delay")
         self.block, self.scored = max(BLOCK // signals.channels, 1), len(signals) // 4
         self.wanted = signals.wanted
         sides = signals.reference, signals.desired
-        self.may_be_a_call = all(side and side.is_audio for side in sides)
+        self.may_be_a_call = all(side and side.is_audio and not side.is_complex for side in sides)
         self.terms = Terms(
             "samples",
             "no filter" if signals.desired else "last value",
@@ -93,8 +101,9 @@ class SignalCourse(Course):
         """As the core's ports take it or, if `aligned`, as it leaves the bulk delay."""
         design, task = self.design, self.task
         delay = design.input_delay + aligned * design.bulk_delay
-        x = _delayed(task.reference, start, stop, delay, design.input_offset)
-        desired = _delayed(task.wanted, start, stop, design.target_delay, design.target_offset)
+        x = _delayed(task.reference, start, stop, delay, at_rest(design, design.input_offset))
+        rest = at_rest(design, design.target_offset)
+        desired = _delayed(task.wanted, start, stop, design.target_delay, rest)
         inputs = scaled_inputs(design, x, self.bipolar)
         return Block(start, inputs, scaled_targets(design, desired), desired)
 
@@ -102,7 +111,7 @@ class SignalCourse(Course):
         for first in range(0, len(self), self.block):
             yield self.read(first, min(first + self.block, len(self)), aligned)
 
-    def _pairs(self) -> Iterator[tuple[Reals, Reals]]:
+    def _pairs(self) -> Iterator[tuple[Values, Values]]:
         return ((block.inputs, block.targets) for block in self.blocks(aligned=True))
 
     def stream(self, design: Design, block: Block, epoch: int) -> Stream:
@@ -123,7 +132,7 @@ class SignalCourse(Course):
         design, epochs = run.design, max(run.design.recipe.epochs, 1)
         stretch = max(-(-len(self) // max(points // epochs, 1)), min(16, len(self)))
         silence = float(self.survey.mean_squares[-1]) * squared_unit(design)
-        before, mean = math.inf, float(user_outputs(design, self.survey.means[-1:])[0])
+        before, mean = math.inf, user_outputs(design, self.survey.means[-1:]).item()
         for epoch in range(epochs):
             meter = SignalMeter(self.survey.final, mean)
             last_sink = sink if epoch == epochs - 1 else None
@@ -162,7 +171,7 @@ class SignalCourse(Course):
         for block in self.blocks(aligned=True):
             if self.task.desired is None:
                 span, delay = (block.start, block.start + len(block.desired)), design.delays
-                meter.add(block.desired, _delayed(self.task.wanted, *span, delay, ()))
+                meter.add(block.desired, _delayed(self.task.wanted, *span, delay, np.zeros(1)))
             else:
                 meter.add(block.desired, user_outputs(design, np.zeros_like(block.desired)))
         return meter.score()
@@ -187,7 +196,7 @@ class SignalCourse(Course):
         return Excerpt(start, inputs, targets, settled - start)
 
     @property
-    def typical_inputs(self) -> Reals:
+    def typical_inputs(self) -> Values:
         return self.excerpt.inputs
 
     @cached_property
@@ -243,8 +252,8 @@ class SignalCourse(Course):
         return tuple(sum(count_clipped(design, b.inputs, b.targets) for b in self.blocks()))  # type: ignore[arg-type]
 
     def scored_outputs(
-        self, trained: Design, sunk: list[tuple[Reals, Reals]]
-    ) -> tuple[Reals, Reals]:
+        self, trained: Design, sunk: list[tuple[Values, Values]]
+    ) -> tuple[Values, Values]:
         outputs, errors = np.hstack(sunk)[:, self.survey.final.start : self.survey.final.stop]
         return outputs, errors
 
@@ -259,7 +268,8 @@ class SignalCourse(Course):
         return self._rehearsal.depth_in_double_talk(design) is not None
 
     def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
-        return echo_account(design, history, self.terms)
+        spin = carrier_account(self._rehearsal.carrier_offset, design.sample_rate)
+        return (*spin, *echo_account(design, history, self.terms))
 
     @cached_property
     def _rehearsal(self) -> Rehearsal:
@@ -300,25 +310,23 @@ def _parts(start: int, samples: int, stretch: int) -> Iterator[slice]:
 
 def _deliver(
     design: Design,
-    desired: Reals,
-    nets: Reals,
-    errors: Reals,
+    desired: Values,
+    nets: Values,
+    errors: Values,
     meter: SignalMeter,
     sink: Sink | None,
 ) -> None:
     """Score a block's results, and hand them to the sink."""
-    output = user_outputs(design, as_values(design, nets[:, :1]))
+    output = user_outputs(design, as_values(design, nets))
     meter.add(desired, output)
     if sink:
-        sink(output[:, 0], user_errors(design, as_values(design, errors[:, :1]))[:, 0])
+        sink(output[:, 0], user_errors(design, as_values(design, errors))[:, 0])
 
 
-def _delayed(
-    recording: Recording, start: int, stop: int, delay: int, rest: tuple[float, ...]
-) -> Reals:
+def _delayed(recording: Recording, start: int, stop: int, delay: int, rest: Values) -> Values:
     """Before its start, a recording lies at `rest`: its offsets, or 0."""
     if start >= delay:
         return recording.read(start - delay, stop - delay)
     known = max(stop - delay, 0)
     values = recording.read(0, max(known, 1))[:known]
-    return np.vstack((np.full((stop - start - known, values.shape[1]), rest or 0.0), values))
+    return np.vstack((np.full((stop - start - known, values.shape[1]), rest), values))

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from adaline.course.scaling import Reals
 from adaline.course.scoring import FINISHED, NEAR_DB, decibels
-from adaline.course.signals.fitting import MOST_WEIGHTS, Excerpt, fit
+from adaline.course.signals.carrier import stilled
+from adaline.course.signals.fitting import MOST_WEIGHTS, Excerpt, fit, steady_fit
 from adaline.course.signals.lag import find_lag
 from adaline.design import MAX_TAPS, Design
 from adaline.finding import Finding
 from adaline.options import Options
+from adaline.parts import Values, as_parts, from_parts, transforms
 
 _MOST_SYMBOLS = 16  # a desired signal with so few values is an equaliser's, and leads by nature
 _SWAPPED_DB = 6.0
@@ -29,7 +30,7 @@ def faults(
     finding = None
     if not predicting:
         finding = _misplaced(design, excerpt) if placed else _swapped(design, excerpt, error)
-        finding = finding or _drifting(design, excerpt, error)
+        finding = finding or _mirrored(design, excerpt, error) or _drifting(design, excerpt, error)
     if finding := finding or _too_short(design, excerpt, error, predicting):
         yield finding
 
@@ -49,7 +50,7 @@ def _misplaced(design: Design, excerpt: Excerpt) -> Finding | None:
 def _swapped(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
     if not design.target_delay or design.inputs > 1 or design.taps > _DRIFT_WEIGHTS:
         return None
-    if len(np.unique(excerpt.targets)) <= _MOST_SYMBOLS:
+    if len(np.unique(as_parts(excerpt.targets))) <= _MOST_SYMBOLS:
         return None
     mirror = excerpt._replace(inputs=excerpt.targets, targets=excerpt.inputs)
     lag = find_lag(mirror, design.taps)
@@ -72,6 +73,23 @@ def _swapped(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
     return Finding("swapped", evidence, advice="Swap the reference and the desired signal.")
 
 
+def _mirrored(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
+    """Receivers differ on the sign of Q, and no filter turns a signal into its conjugate."""
+    if not design.is_complex or design.fan_in > _DRIFT_WEIGHTS:
+        return None
+    mirror = stilled(excerpt._replace(inputs=excerpt.inputs.conj()), design.taps)
+    lag = find_lag(mirror, design.taps)
+    best = steady_fit(mirror.delayed(lag.samples if lag else 0), design.taps)
+    left = error / float(excerpt.targets[excerpt.settled :].var())
+    if not best or (gain := decibels(left, best.error / best.variance)) < _SWAPPED_DB:
+        return None
+    evidence = (
+        "The two signals' spectra are mirror images, as when I and Q are swapped in one. "
+        f"From the reference's conjugate, a filter would gain {gain:.1f} dB more."
+    )
+    return Finding("mirrored", evidence, advice="Swap I and Q in one of the signals.")
+
+
 def _drifting(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
     """A delay that grows steadily is measured, and then taken out to see what that wins."""
     size = _DRIFT_SAMPLES // design.inputs
@@ -82,15 +100,17 @@ def _drifting(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
     if abs(drift) * len(d) < 0.01:
         return None
     times = np.arange(len(d))
-    fine = np.fft.irfft(np.fft.rfft(x.T, 2 * len(d)), 2 * _FINER * len(d)) * _FINER
+    fine = np.fft.irfft(np.fft.rfft(as_parts(x).T, 2 * len(d)), 2 * _FINER * len(d)) * _FINER
     places = (times - drift * (times - len(d) / 2)) * _FINER
     steady = np.transpose([np.interp(places, np.arange(len(row)), row) for row in fine])
+    steady = from_parts(steady, design.is_complex)
     margin = 8 + round(abs(drift) * len(d))  # the response may have crossed an end of the taps
     if margin > len(d) // 8 or design.inputs * margin > _DRIFT_WEIGHTS:
         return None
     lags = range(-margin, design.taps + margin)
     rows = range(lags[-1] + margin, len(d) - 2 * margin)
-    before, after = (fit(Excerpt(0, inputs, d, 0), lags, rows) for inputs in (x, steady))
+    resampled = stilled(Excerpt(0, steady, d, 0), design.taps)  # which moves a carrier too
+    before, after = (fit(each, lags, rows) for each in (Excerpt(0, x, d, 0), resampled))
     ours = error / float(excerpt.targets[excerpt.settled :].var())
     gain = decibels(min(ours, before.error / before.variance), after.error / after.variance)
     if gain < NEAR_DB:
@@ -104,17 +124,21 @@ def _drifting(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
     return Finding("clock-drift", evidence, advice=advice)
 
 
-def _drift(x: Reals, d: Reals) -> float:
+def _drift(x: Values, d: Values) -> float:
     """Samples of delay gained a sample: the shift between early and late segments' responses."""
     size = min(_SEGMENT, len(x) // 8)
     count = len(x) // size
     first, second = (
-        np.fft.rfft(signal[: count * size].reshape(count, size) * np.hanning(size))
+        transforms(x)[0](signal[: count * size].reshape(count, size) * np.hanning(size))
         for signal in (x, d)
     )
     responses, gap = second * first.conj(), count // 2
     turned = (responses[gap:] * responses[:-gap].conj()).sum(axis=0)
-    shifts = np.fft.irfft(turned / (np.sqrt(abs(turned)) + 1e-300), size * _FINER)
+    turned /= np.sqrt(abs(turned)) + 1e-300
+    if np.iscomplexobj(x):  # the phase may have turned too, so the envelope's peak is taken
+        shifts = abs(np.fft.ifft(np.fft.fftshift(turned), size * _FINER))
+    else:
+        shifts = np.fft.irfft(turned, size * _FINER)
     top = int(shifts.argmax())
     left, middle, right = shifts.take([top - 1, top, top + 1], mode="wrap")
     between = (left - right) / (2 * (left - 2 * middle + right) or np.inf)

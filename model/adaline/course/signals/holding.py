@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from adaline.course.control import held
-from adaline.course.scaling import Reals
-from adaline.course.signals.fitting import Excerpt, steady_fit
+from adaline.course.signals.fitting import Excerpt, spun, steady_fit
 from adaline.design import Design, given_its_inputs, learning_form
 from adaline.learner import Learner, energy
+from adaline.parts import Values, from_parts, squares
 from adaline.stream import Stream
 
 _HOP = 256  # samples between copies, each of which serves from one hop later, for one hop
@@ -23,10 +23,10 @@ _BEYOND_CHANCE = 3.5  # standard errors; the step and the lag are the best of ma
 
 
 class Errors(NamedTuple):
-    held: Reals
-    running: Reals
+    held: Values
+    running: Values
 
-    def cost(self, steady: Reals | None) -> float:
+    def cost(self, steady: Values | None) -> float:
         """The mean square by which runs are ranked. `steady` is the best fixed filter's error.
 
         Unless the held weights beat that filter, the response stands still, and `steady` is the
@@ -38,25 +38,33 @@ class Errors(NamedTuple):
         return (energy(steady) + energy(self.running - steady)) / len(steady)
 
 
-def errors_of(design: Design, stream: Stream, settled: int) -> Errors:
-    """For the samples from `settled` on, of a float design. The stream is past the bulk delay."""
+def errors_of(design: Design, stream: Stream, settled: int, offset: float = 0.0) -> Errors:
+    """For the samples from `settled` on, of a float design. The stream is past the bulk delay.
+
+    Where a carrier `offset` spins the response, each copy of the weights spins along with it.
+    """
     design = given_its_inputs(learning_form(design))
     learner, examiner = Learner(design), Learner(replace(design, arch="direct", lanes=1))
     frozen = Stream(stream.inputs, stream.targets, held(len(stream)))
     hop = max(min(_HOP, len(stream) // _LEAST_HOPS), 1)
     examiner.nets_and_errors(frozen[max(settled - design.taps, 0) : settled])
     stale, running, learned = [], [], 0
+
+    def joined(parts: Values) -> Values:
+        return from_parts(parts, design.is_complex)[:, 0]
+
     for start in range(settled, len(stream), hop):
         copied = max(start - hop, 0)
         running.append(learner.nets_and_errors(stream[learned:copied])[1])
         learned = copied
         examiner.copy_weights(learner)
-        stale.append(examiner.nets_and_errors(frozen[start : start + hop])[1])
+        nets, errors = map(joined, examiner.nets_and_errors(frozen[start : start + hop]))
+        stale.append(errors + nets - spun(nets, offset, start - copied) if offset else errors)
     running.append(learner.nets_and_errors(stream[learned:])[1])
-    return Errors(np.concatenate(stale)[:, 0], np.concatenate(running)[settled:, 0])
+    return Errors(np.concatenate(stale), joined(np.concatenate(running)[settled:]))
 
 
-def steady_errors(excerpt: Excerpt, taps: int, bias: bool) -> Reals | None:
+def steady_errors(excerpt: Excerpt, taps: int, bias: bool) -> Values | None:
     """Of the best fixed filter, from `settled` on. None if it is too long, or the path moves."""
     errors = []
     for start in 0, excerpt.settled:
@@ -72,14 +80,14 @@ def steady_errors(excerpt: Excerpt, taps: int, bias: bool) -> Reals | None:
     return whole if bias else errors[0]
 
 
-def beats(errors: Reals, others: Reals) -> bool:
+def beats(errors: Values, others: Values) -> bool:
     """Beyond chance, by Student's test over blocks that are taken to be independent."""
     if len(errors) < _BLOCKS or not energy(errors) < energy(others):
         return False
     if energy(errors) < energy(others) / 2:
         return True
     starts = np.arange(_BLOCKS) * len(errors) // _BLOCKS
-    left, before = np.add.reduceat(errors**2, starts), np.add.reduceat(others**2, starts)
+    left, before = (np.add.reduceat(squares(each), starts) for each in (errors, others))
     # Loud blocks count for more, but not so much more that a few bursts are the whole test.
     gains = (before - left) / np.sqrt(before + left + np.finfo(float).tiny)
     return bool(gains.mean() * _BLOCKS**0.5 > _BEYOND_CHANCE * gains.std(ddof=1))

@@ -3,18 +3,18 @@
 import numpy as np
 
 from adaline.answer import Answer
-from adaline.course.scaling import Reals
 from adaline.course.scoring import BEHIND_DB, EXACT, FINISHED, NEAR_DB, decibels
 from adaline.course.signals.fitting import Fit
 from adaline.course.signals.holding import beats
+from adaline.parts import Values, squares
 
 _SHALLOW = 1 / 16
 _CHANCE = 10  # times what the weights' own noise should leave
 
 
-def judge(errors: Reals, idle: Reals, best: Fit | None, nothing: str) -> Answer:
+def judge(errors: Values, idle: Values, best: Fit | None, nothing: str) -> Answer:
     """`errors` are with held weights, `idle` those of doing `nothing`, and `best` the optimum."""
-    error, power = float(np.mean(errors**2)), float(np.mean(idle**2))
+    error, power = float(np.mean(squares(errors))), float(np.mean(squares(idle)))
     if not power:
         return Answer("bad", "The desired signal is silent, so there is nothing to learn.")
     gain = decibels(power, max(error, EXACT * power))

@@ -10,7 +10,7 @@ from adaline.course.scoring import EXACT, NEAR_DB
 from adaline.course.signals.fitting import MOST_WEIGHTS, Excerpt, fit
 from adaline.design import MAX_DELAYED_WORDS, Design
 from adaline.learner import Learner
-from adaline.stream import Stream
+from adaline.parts import Values, as_parts, squares, transforms
 
 _MOST_WEIGHTS = 256  # in a window that is tried; a longer filter is placed by its strongest part
 _MOST_CHANNELS = 32
@@ -38,7 +38,7 @@ def find_lag(excerpt: Excerpt, taps: int) -> Lag | None:
     if not (excerpt.inputs.any() and excerpt.targets.any()):
         return None
     width = min(taps, _MOST_WEIGHTS // channels, samples // (16 * channels) or 1)
-    reach = min(samples // 3, MAX_DELAYED_WORDS // channels - taps)
+    reach = min(samples // 3, MAX_DELAYED_WORDS // as_parts(excerpt.inputs[0]).size - taps)
     peaks = _correlation_peaks(excerpt, max(reach, 0), width)
     found = [lag for peak in peaks if (lag := _around(excerpt, peak, taps, width))]
     found = [lag for lag in found if not _learns_better_unmoved(excerpt, taps, lag.samples)]
@@ -54,13 +54,16 @@ def _learns_better_unmoved(excerpt: Excerpt, taps: int, lag: int) -> bool:
     count = len(rows) // _STRETCH * _STRETCH
     if taps * excerpt.channels > MOST_WEIGHTS or count < 8 * _STRETCH:
         return False
-    design = Design(excerpt.channels, taps, bias=False, rule="nlms", step=0.5)
+    is_complex = np.iscomplexobj(excerpt.inputs)
+    design = Design(
+        excerpt.channels, taps, bias=False, is_complex=is_complex, rule="nlms", step=0.5
+    )
     targets = excerpt.targets[rows.start :][:count] / excerpt.targets.std()
 
     def left_db(lag: int) -> float:
         inputs = excerpt.inputs[rows.start - lag :][:count] / excerpt.inputs.std()
-        stream = Stream(inputs, targets, np.zeros(count, np.uint8))
-        errors = Learner(design).nets_and_errors(stream)[1].reshape(-1, _STRETCH)
+        stream = Excerpt(0, inputs, targets, 0).stream(np.zeros(count, np.uint8))
+        errors = Learner(design).nets_and_errors(stream)[1].reshape(count // _STRETCH, -1)
         return 10 * float(np.log10((errors**2).mean(axis=1) + EXACT).mean())
 
     return left_db(0) < left_db(lag) - NEAR_DB
@@ -69,27 +72,29 @@ def _learns_better_unmoved(excerpt: Excerpt, taps: int, lag: int) -> bool:
 def _correlation_peaks(excerpt: Excerpt, reach: int, width: int) -> list[int]:
     """The plain correlation's, and that with both spectra levelled, which tones can't mislead."""
     size = 1 << (len(excerpt.inputs) + reach).bit_length()
-    x, d = np.fft.rfft(excerpt.inputs.T, size), np.fft.rfft(excerpt.targets.T, size)
+    forward, inverse = transforms(excerpt.inputs)
+    x, d = forward(excerpt.inputs.T, size), forward(excerpt.targets.T, size)
     cross, lags = d * x.conj(), np.arange(-reach, reach + 1)
     levels = np.sqrt(_smoothed(x) * _smoothed(d))
     peaks = []
     for weighed in cross / (levels.max(axis=1, keepdims=True) + 1e-300), cross / (levels + 1e-300):
-        strength = (np.fft.irfft(weighed, size)[:, lags] ** 2).sum(axis=0)
+        strength = squares(inverse(weighed, size)[:, lags]).sum(axis=0)
         peaks.append(int(lags[strength.argmax()]))
     if excerpt.channels == 1 and width <= _FEW_TAPS:
         near = np.arange(-min(reach // 3, _NEAR), min(reach // 3, _NEAR) + width)
         shared = len(excerpt.inputs) - abs(near)
-        own = np.fft.irfft(abs(x[0]) ** 2, size)[:width]
-        peaks.append(int(near[0]) + _best_window(np.fft.irfft(cross[0], size)[near] / shared, own))
+        own = inverse(abs(x[0]) ** 2, size)[:width]
+        peaks.append(int(near[0]) + _best_window(inverse(cross[0], size)[near] / shared, own))
     return list(dict.fromkeys(peaks))
 
 
-def _best_window(cross: Reals, own: Reals) -> int:
+def _best_window(cross: Values, own: Values) -> int:
     """The middle of the taps that explain most. A few taps suit several tones at one lag only."""
     taps = np.arange(len(own))
-    R = own[abs(taps - taps[:, None])] + 1e-3 * own[0] * np.eye(len(own))
+    R = own[abs(taps - taps[:, None])]
+    R = np.where(taps > taps[:, None], R.conj(), R) + 1e-3 * own[0] * np.eye(len(own))
     windows = np.lib.stride_tricks.sliding_window_view(cross, len(own))
-    explained = np.einsum("ij,ij->i", windows @ np.linalg.inv(R), windows)
+    explained = np.einsum("ij,ij->i", windows.conj() @ np.linalg.inv(R), windows).real
     return int(explained.argmax()) + len(own) // 2
 
 
@@ -147,4 +152,5 @@ def _halves_agree(excerpt: Excerpt, lags: range, rows: range) -> bool:
         np.linalg.solve(R + 1e-3 * np.diag(R.diagonal() + 1e-300), each.P)
         for each in (first, second)
     )
-    return bool(a @ R @ b > _ALIKE * np.sqrt((a @ R @ a) * (b @ R @ b)))
+    shared, *own = ((u.conj() @ R @ v).real for u, v in ((a, b), (a, a), (b, b)))
+    return bool(shared > _ALIKE * np.sqrt(np.prod(own)))

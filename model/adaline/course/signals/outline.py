@@ -10,6 +10,7 @@ from adaline.course.protocol import Course
 from adaline.course.scaling import Reals
 from adaline.course.shaping import is_bipolar, shaped
 from adaline.course.signals import SignalCourse
+from adaline.course.signals.carrier import stilled
 from adaline.course.signals.fitting import steady_fit
 from adaline.course.signals.hum import harmonic_to_follow, harmonics_for, line_powers
 from adaline.course.signals.kinds import signal_course
@@ -20,6 +21,7 @@ from adaline.design import Design, Recipe
 from adaline.errors import InputError
 from adaline.formats import Q
 from adaline.options import Choices, Options
+from adaline.parts import Values, as_parts
 
 DEFAULT_TAPS = 32
 
@@ -66,14 +68,15 @@ def _filter_shape(signals: Signals, choices: Choices) -> Design:
     if predicting and (options.ahead == 0 or options.delay):
         raise InputError("a signal can't be its own target: give --desired, or --ahead 1 or more")
     settings = {"taps": taps, "input_delay": int(predicting), "sample_rate": signals.rate or 0}
-    return shaped(choices, signals, signals.channels, 1, **settings)
+    return shaped(choices, signals, signals.channels, 1, is_complex=signals.is_complex, **settings)
 
 
 def _hum_shape(signals: Signals, choices: Choices) -> Design:
     options, rate = choices.options, signals.rate or 0
     if options.sample_rate not in (None, rate):
         raise InputError(f"the recording is at {rate:g} samples a second: leave --sample-rate out")
-    usual = options.outline(sample_rate=rate)  # refuses what the rate can't carry
+    # This refuses complex signals, and what the rate can't carry.
+    usual = options.outline(sample_rate=rate, is_complex=signals.is_complex)
     powers = line_powers(signals.wanted, usual.hum, rate)
     reason = "up to the last that stands out, and at least a few"
     count = choices.choose("harmonics", harmonics_for(powers, usual.harmonics), reason)
@@ -97,7 +100,7 @@ def _with_delay(design: Design, course: SignalCourse, choices: Choices) -> Desig
         or _has_weights(options)
     )
     if not settled:
-        lag = find_lag(course.excerpt, design.taps)
+        lag = find_lag(stilled(course.excerpt, design.taps), design.taps)
     samples = lag.samples if lag else 0
     if samples > 0 or options.bulk_delay is not None:
         reason = "the response lies beyond the taps, so the core holds the reference back"
@@ -126,7 +129,7 @@ def _with_offsets(design: Design, course: SignalCourse, choices: Choices) -> Des
     if best := steady_fit(excerpt, design.taps):
         offsets = _on_their_grid(offsets, excerpt.inputs, spreads)  # the target's makes up for it
         residue = best.errors(excerpt._replace(inputs=excerpt.inputs - offsets))[design.taps - 1 :]
-    left = float(residue.mean())
+    left = residue.mean().item()
     wanted = course.task.wanted.words
     last_place = wanted.unit if wanted else max(course.target_peak, course.port_peaks[1]) * 2**-15
     felt = abs(left) > max(residue.std() / 20, last_place)
@@ -137,39 +140,41 @@ def _with_offsets(design: Design, course: SignalCourse, choices: Choices) -> Des
         offsets[0], left = _on_whole_words(
             offsets[0], left, gain, wanted.unit, course.task.reference
         )
-    design = replace(
-        design, input_offset=tuple(offsets) if far.any() else (), target_offset=(left,)
-    )
+    inputs, target = tuple(as_parts(offsets)), tuple(as_parts(np.array([left])))
+    design = replace(design, input_offset=inputs if far.any() else (), target_offset=target)
     shown = ", ".join(f"{offset:.6g}" for offset in (*offsets[: min(design.port_inputs, 4)], left))
     taken_off = "the inputs and the target" if design.port_inputs else "the signal"
     choices.note("offsets", shown, f"taken off {taken_off} before the core")
     return design
 
 
-def _on_their_grid(offsets: Reals, values: Reals, spreads: Reals) -> Reals:
+def _on_their_grid(offsets: Values, values: Values, spreads: Reals) -> Values:
     """Rounded so that whole numbers stay whole, and words stay words, where that costs little."""
     rounded = offsets
     for places in range(16, 5, -1):
         grid = 2.0 ** (np.frexp(spreads)[1] - places)
-        exact = ~(values[:4096] / grid % 1).any(axis=0)
+        words = values[:4096] / grid
+        exact = (words == words.round()).all(axis=0)
         rounded = np.where(exact, np.round(offsets / grid) * grid, rounded)
     return rounded
 
 
 def _on_whole_words(
-    offset: float, left: float, gain: float, unit: float, reference: Recording
-) -> tuple[float, float]:
+    offset: complex, left: complex, gain: complex, unit: float, reference: Recording
+) -> tuple[complex, complex]:
     """The first input's offset and the target's, as whole words.
 
     No weight makes up for what rounding the target's leaves, so the input's moves to lessen it.
     """
     moves = (reference.words.unit if reference.words else 0) * np.array([0, *range(-8, 9)])
+    if reference.is_complex:
+        moves = np.add.outer(moves, 1j * moves).ravel()
     lefts = (left + gain * moves) / unit
     best = (abs(lefts - lefts.round()) // 0.05).argmin()
-    return offset + moves[best], float(lefts[best].round() * unit)
+    return offset + moves[best], (lefts[best].round() * unit).item()
 
 
-def _is_offset(values: Reals) -> Reals:
+def _is_offset(values: Values) -> Reals:
     """For each column, whether the mean is more than a slow signal's would be by chance."""
     count = min(_BLOCKS, len(values))
     means = values[: len(values) // count * count].reshape(count, -1, values.shape[1]).mean(axis=1)

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from adaline.course.scaling import Reals, peak, scaled_inputs, scaled_targets
+from adaline.course.scaling import peak, scaled_inputs, scaled_targets
 from adaline.data import Recording, Signals
 from adaline.data.signals import BLOCK
 from adaline.data.words import Words
 from adaline.design import Design
 from adaline.formats import Q
+from adaline.parts import Values, as_parts, from_parts
 
 _WIDE = 24  # bits. C prints any word with 32, so a port for more is only as wide as they need
 _AUDIO = Words(16, unit=2**-15)
@@ -26,11 +27,12 @@ def port_peaks(design: Design, signals: Signals) -> tuple[float, float]:
     if not (audio or any(side.words for side in sides)):
         return 0.0, 0.0
 
-    def largest(side: Recording, scaled: Callable[[Design, Reals], Reals]) -> float:
+    def largest(side: Recording, scaled: Callable[[Design, Values], Values]) -> float:
         if not (words := _AUDIO if side.is_audio else side.words):
             return 0.0
         reach = words.full_scale - words.unit  # no format is widened for the most negative word
-        found = peak(scaled(design, words.middle + np.outer([-1, 1], [reach] * len(side.channels))))
+        ends = words.middle + np.outer([-1, 1], [reach] * len(side.channels) * design.parts)
+        found = peak(scaled(design, from_parts(ends, design.is_complex)))
         return min(found, 1 - 2.0**-words.bits) if words.bits > _WIDE else found
 
     return largest(sides[0], scaled_inputs), largest(sides[1], scaled_targets)
@@ -87,7 +89,9 @@ def in_units_of(signals: Signals, design: Design) -> Design:
         if name == "input" and not design.port_inputs:
             continue
         scale = np.array(getattr(design, f"{name}_scale") or [1.0] * len(side.channels))
-        offset = np.array(getattr(design, f"{name}_offset") or [0.0] * len(side.channels))
+        offset = np.array(
+            getattr(design, f"{name}_offset") or [0.0] * len(side.channels) * design.parts
+        )
         learned = getattr(design, f"{name}_words")
         if learned and _holds_fractions(side):
             factor, middle = (words := Words.parse(learned)).full_scale, words.middle
@@ -109,4 +113,4 @@ def _holds_fractions(recording: Recording) -> bool:
     starts = range(0, recording.length, BLOCK)
     blocks = (recording.read(start, min(start + BLOCK, recording.length)) for start in starts)
     sound = next((block for block in blocks if block.any()), np.zeros(1))
-    return peak(sound) <= 1 and bool((sound % 1).any())
+    return peak(sound) <= 1 and bool((as_parts(sound) % 1).any())

@@ -10,8 +10,8 @@ from adaline.answer import Answer
 from adaline.course.control import control_bytes
 from adaline.course.protocol import Review
 from adaline.course.run import History
-from adaline.course.scaling import Reals
-from adaline.course.scoring import EXACT, NEAR_DB, decibels
+from adaline.course.scoring import EXACT, FINISHED, NEAR_DB, decibels
+from adaline.course.signals.carrier import find_carrier_offset, unfollowed
 from adaline.course.signals.faults import faults
 from adaline.course.signals.fitting import Excerpt, steady_fit
 from adaline.course.signals.holding import Errors, errors_of, steady_errors
@@ -21,6 +21,7 @@ from adaline.course.signals.talk import Talk, double_talk, find_talk
 from adaline.design import Design, given_its_inputs, learning_form, with_weights
 from adaline.learner import Learner, energy
 from adaline.options import Options
+from adaline.parts import Values, squares
 from adaline.stream import Stream
 
 _DROWNS = 10  # times the echo's power
@@ -34,11 +35,20 @@ class Rehearsal:
     survey: Survey
     predicting: bool
 
+    @cached_property
+    def carrier_offset(self) -> float:
+        return 0.0 if self.predicting else find_carrier_offset(self.excerpt, self.start.taps)
+
+    @cached_property
+    def _stilled(self) -> Excerpt:
+        """The excerpt, with a response that doesn't spin."""
+        return self.excerpt.spun(self.carrier_offset)
+
     def cost(self, tried: Design) -> float:
         """The mean square error of one pass at one step, as `Errors.cost` counts it."""
         tried = _one_pass(tried)
         errors, eaten = self._errors(tried, 0), 0.0
-        centred = (16 * self.survey.means**2 <= self.survey.variances).all()
+        centred = (16 * squares(self.survey.means) <= self.survey.variances).all()
         if tried.bias and centred and not tried.weights:
             # Then a bias can only follow the wanted signal's slow part, which is a loss.
             biased, errors = errors, self._errors(replace(tried, bias=False, lanes=1), 0)
@@ -46,7 +56,7 @@ class Rehearsal:
         return max(errors.cost(self._steady) + eaten, EXACT * float(self.survey.variances[-1]))
 
     def review(self, trained: Design, history: History, given: Options, is_call: bool) -> Review:
-        excerpt, errors = self.excerpt, self._replayed(trained, history)
+        excerpt, errors = self._stilled, self._replayed(trained, history)
         idle, nothing = excerpt.targets[excerpt.settled :, 0], "doing nothing"
         if varied := np.ptp(idle):
             idle, errors = idle - idle.mean(), errors - errors.mean()
@@ -65,6 +75,10 @@ class Rehearsal:
             return Review(answer)
         error = min(energy(errors) / len(errors), best.error if best else math.inf)
         findings = [*faults(trained, excerpt, error, given, self.predicting)]
+        if best:
+            least = max(best.error, FINISHED * best.variance)
+            behind = decibels(energy(errors) / len(errors), least)
+            findings += unfollowed(self.carrier_offset, trained.sample_rate, behind)
         if is_call and trained.learns_on_chip and not trained.guarded:
             depth = self.depth_in_double_talk(replace(trained, weights=self.start.weights))
             findings += [double_talk(trained, depth, given)] if depth is not None else []
@@ -91,18 +105,14 @@ class Rehearsal:
     def depth_in_double_talk(self, tried: Design) -> float | None:
         if not (talk := self._talk):
             return None
-        start, inputs, targets, _ = self.excerpt
         design = given_its_inputs(learning_form(_one_pass(tried)))
-        control = control_bytes(design, 0, start, start + len(inputs), self.survey.samples)
-        return talk.depth(
-            Learner(design).nets_and_errors(Stream(inputs, targets, control))[1][:, 0]
-        )
+        return talk.depth(Learner(design).nets_and_errors(self._stream(design, 0))[1][:, 0])
 
     @cached_property
     def _talk(self) -> Talk | None:
         return find_talk(_one_pass(self.start), self.excerpt)
 
-    def _replayed(self, trained: Design, history: History) -> Reals:
+    def _replayed(self, trained: Design, history: History) -> Values:
         """The held errors of the last pass, from the weights that it had as the excerpt began."""
         design, recipe = replace(trained, precision=None), trained.recipe
         epoch = max(recipe.epochs, 1) - 1
@@ -120,13 +130,16 @@ class Rehearsal:
         return errors * math.sqrt(1 + 2 * design.fan_in / self.survey.samples)
 
     @cached_property
-    def _steady(self) -> Reals | None:
-        return steady_errors(self.excerpt, self.start.taps, self.start.bias)
+    def _steady(self) -> Values | None:
+        return steady_errors(self._stilled, self.start.taps, self.start.bias)
 
     def _errors(self, design: Design, epoch: int) -> Errors:
-        start, inputs, targets, settled = self.excerpt
-        control = control_bytes(design, epoch, start, start + len(inputs), self.survey.samples)
-        return errors_of(design, Stream(inputs, targets, control), settled)
+        offset = self.carrier_offset if design.recipe.epochs else 0.0
+        return errors_of(design, self._stream(design, epoch), self.excerpt.settled, offset)
+
+    def _stream(self, design: Design, epoch: int) -> Stream:
+        start, stop = self.excerpt.start, self.excerpt.start + len(self.excerpt.inputs)
+        return self.excerpt.stream(control_bytes(design, epoch, start, stop, self.survey.samples))
 
 
 def _one_pass(design: Design) -> Design:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from adaline.course.scaling import Reals
 from adaline.errors import InputError
+from adaline.parts import Values, as_parts, squares
 
 _CELLS, _SHORTEST_CELL = 512, 32
 _SILENT = 10**-3.5  # of the power of the loud cells
@@ -19,8 +20,8 @@ class Survey(NamedTuple):
     """Each array has the channels, and then the desired signal."""
 
     samples: int
-    peaks: Reals
-    means: Reals
+    peaks: Reals  # of a part
+    means: Values
     variances: Reals
     peak_power: float  # the largest sum of squares over the delay lines
     cell: int  # samples in each of the short stretches that the next two are about
@@ -29,7 +30,7 @@ class Survey(NamedTuple):
 
     @property
     def mean_squares(self) -> Reals:
-        return self.variances + self.means**2
+        return self.variances + squares(self.means)
 
     @property
     def final(self) -> range:
@@ -56,7 +57,7 @@ class Survey(NamedTuple):
         return range(int(cells[0]) * self.cell, min((int(cells[-1]) + 1) * self.cell, self.samples))
 
 
-def survey(blocks: Iterable[tuple[Reals, Reals]], samples: int, taps: int) -> Survey:
+def survey(blocks: Iterable[tuple[Values, Values]], samples: int, taps: int) -> Survey:
     """`blocks` are the inputs and the desired signal, each with a row for a sample."""
     cell = max(-(-samples // _CELLS), _SHORTEST_CELL)
     counts = np.diff(np.append(np.arange(0, samples, cell), samples))
@@ -66,11 +67,12 @@ def survey(blocks: Iterable[tuple[Reals, Reals]], samples: int, taps: int) -> Su
         if not seen:  # measured from the first sample, a large offset costs no digits
             origin = both[:, :1].copy()
             peaks = np.zeros(len(both))
-            sums, squares = np.zeros((2, len(both), len(counts)))
-        peaks = np.maximum(peaks, np.abs(both).max(axis=1))
+            sums = np.zeros((len(both), len(counts)), both.dtype)
+            energies = np.zeros(sums.shape)
+        peaks = np.maximum(peaks, np.abs(as_parts(both)).max(axis=1))
         if peaks.max() > 1e100:
             raise InputError(f"a signal reaches {peaks.max():.3g}: scale it down")
-        line = np.append(line[-taps:], np.einsum("ij,ij->i", x, x))
+        line = np.append(line[-taps:], np.einsum("ij,ij->i", as_parts(x), as_parts(x)))
         running = np.cumsum(line)
         peak_power = max(peak_power, float((running[taps:] - running[:-taps]).max()))
 
@@ -78,13 +80,12 @@ def survey(blocks: Iterable[tuple[Reals, Reals]], samples: int, taps: int) -> Su
         cells = slice(seen // cell, seen // cell + len(starts))
         both -= origin
         sums[:, cells] += np.add.reduceat(both, starts, axis=1)
-        both *= both
-        squares[:, cells] += np.add.reduceat(both, starts, axis=1)
+        energies[:, cells] += np.add.reduceat(squares(both), starts, axis=1)
         seen += len(x)
 
     means = sums.sum(axis=1) / samples
-    variances = np.maximum(squares.sum(axis=1) / samples - means**2, 0)
-    local = np.maximum(squares / counts - (sums / counts) ** 2, 0)
+    variances = np.maximum(energies.sum(axis=1) / samples - squares(means), 0)
+    local = np.maximum(energies / counts - squares(sums / counts), 0)
     heard, wanted = _sounding(local[:-1].sum(axis=0)), _sounding(local[-1])
     live = np.flatnonzero(heard & wanted if (heard & wanted).any() else heard | wanted)
     return Survey(

@@ -14,7 +14,6 @@ from adaline.finding import Finding
 from adaline.learner import Learner, energy
 from adaline.options import Options
 from adaline.spec.guard import GUARDED_STEP, lacked
-from adaline.stream import Stream
 
 MARGIN = 2  # stretches around a talk, in which it may begin and end
 _ABOVE_THE_FLOOR, _AUDIBLE = 10, 1e-3
@@ -50,7 +49,7 @@ def find_talk(design: Design, excerpt: Excerpt) -> Talk | None:
     stretches = len(excerpt.targets) // size
     if not stretches:
         return None
-    stream = Stream(excerpt.inputs, excerpt.targets, np.zeros(len(excerpt.targets), np.uint8))
+    stream = excerpt.stream(np.zeros(len(excerpt.targets), np.uint8))
     errors, held = np.empty((stretches, size)), np.zeros(stretches + 1)
     for n in range(stretches):
         errors[n] = learner.nets_and_errors(stream[n * size : (n + 1) * size])[1][:, 0]

@@ -1,0 +1,114 @@
+"""A carrier offset between complex signals, which makes the response spin.
+
+An offset is in cycles a sample, and positive where the desired signal lies above the reference.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from adaline.course.scoring import NEAR_DB
+from adaline.course.signals.fitting import Excerpt, steady_fit
+from adaline.course.signals.holding import beats
+from adaline.finding import Finding
+from adaline.learner import energy
+from adaline.parts import Values, squares
+
+_LOOK, _SHORTEST = 1 << 15, 512  # samples
+_MOST_WEIGHTS, _MOST_CHANNELS = 128, 32
+_LAGS_TRIED, _FINER, _REFINEMENTS = 8, 4, 3
+
+
+def find_carrier_offset(excerpt: Excerpt, taps: int) -> float:
+    """0 unless a spinning response fits better than a still one, in both halves of a stretch."""
+    if not np.iscomplexobj(excerpt.inputs) or excerpt.channels > _MOST_CHANNELS:
+        return 0.0
+    excerpt = excerpt.rows(slice(-_LOOK, None)).centred()
+    if len(excerpt.targets) < _SHORTEST:
+        return 0.0
+    lag, offset = _strongest_line(excerpt, taps)
+    width = min(taps, _MOST_WEIGHTS // excerpt.channels)
+    if not 0 <= lag < width:
+        excerpt = excerpt.delayed(lag - width // 2)
+    for _ in range(_REFINEMENTS):
+        offset += _residual_offset(excerpt.spun(offset), width)
+    middle = len(excerpt.targets) // 2
+    halves = excerpt.rows(slice(middle)), excerpt.rows(slice(middle, None))
+    return offset if all(_spins(half, offset, width) for half in halves) else 0.0
+
+
+def stilled(excerpt: Excerpt, taps: int) -> Excerpt:
+    """With any carrier offset taken out."""
+    return excerpt.spun(find_carrier_offset(excerpt, taps))
+
+
+def carrier_account(offset: float, rate: float) -> tuple[str, ...]:
+    if not offset:
+        return ()
+    return (
+        f"{_where(offset, rate)}, so the response spins, and no fixed weights will do. The "
+        "verdict's least squares has that offset taken out.",
+    )
+
+
+def unfollowed(offset: float, rate: float, behind_db: float) -> Iterator[Finding]:
+    """`behind_db` is the run's error over that of the best filter with the offset taken out."""
+    if offset and behind_db >= NEAR_DB:
+        evidence = f"{_where(offset, rate)}, and the filter can't keep up with that. "
+        evidence += f"Without it, a filter would gain {behind_db:.1f} dB more."
+        advice = "Take the offset out first, or run both ends from one oscillator."
+        yield Finding("carrier-offset", evidence, advice=advice)
+
+
+def _where(offset: float, rate: float) -> str:
+    size = float(f"{abs(offset) * (rate or 1):.3g}")
+    return (
+        f"The desired signal's carrier lies {size:,g} {'Hz' if rate else 'cycles a sample'} "
+        f"{'above' if offset > 0 else 'below'} the reference's"
+    )
+
+
+def _strongest_line(excerpt: Excerpt, taps: int) -> tuple[int, float]:
+    """At a lag where the response lies, d·conj(x) holds a tone. Its lag, and its frequency."""
+    size = _FINER << len(excerpt.targets).bit_length()
+    lines = []
+    for lag in {*range(0, taps, -(-taps // _LAGS_TRIED)), _lag_at_any_offset(excerpt)}:
+        _, x, d, _ = excerpt.delayed(lag)
+        products = (d * x.conj()).T
+        sizes = np.linalg.norm(products, axis=1, keepdims=True) + np.finfo(float).tiny
+        powers = squares(np.fft.fft(products / sizes, size)).sum(axis=0)
+        lines.append((powers.max(), lag, float(np.fft.fftfreq(size)[powers.argmax()])))
+    return max(lines)[1:]
+
+
+def _lag_at_any_offset(excerpt: Excerpt) -> int:
+    """An offset adds a constant to the turn from one sample to the next, so turns still match."""
+
+    def spectrum(values: Values) -> Values:
+        turns = values[1:] * values[:-1].conj()
+        return np.fft.fft((turns - turns.mean(axis=0)).T, 2 * len(values))
+
+    matches = np.fft.ifft(spectrum(excerpt.targets) * spectrum(excerpt.inputs).conj())
+    lags = np.arange(-len(excerpt.targets) // 3, len(excerpt.targets) // 3)
+    return int(lags[squares(matches[:, lags]).sum(axis=0).argmax()])
+
+
+def _residual_offset(excerpt: Excerpt, taps: int) -> float:
+    """From the slope of the phase between the best fixed filter's output and the target."""
+    errors = _left(excerpt, taps)
+    outputs = excerpt.targets[taps - 1 :, 0] - errors
+    swept = outputs * (np.arange(len(errors)) - len(errors) / 2)
+    return float((errors * swept.conj()).imag.sum()) / (2 * np.pi * energy(swept) or np.inf)
+
+
+def _spins(excerpt: Excerpt, offset: float, taps: int) -> bool:
+    """A wanted tone beside the reference's looks alike, but there a still response remains."""
+    still, spinning = _left(excerpt, taps), _left(excerpt.spun(offset), taps)
+    remainder = excerpt.rows(slice(taps - 1, None))._replace(targets=spinning[:, None])
+    return beats(spinning, still) and not beats(_left(remainder, taps), spinning[taps - 1 :])
+
+
+def _left(excerpt: Excerpt, taps: int) -> Values:
+    """What the best fixed filter leaves, once its delay line is full."""
+    best = steady_fit(excerpt, taps)
+    return (best.errors(excerpt) if best else excerpt.targets[:, 0])[taps - 1 :]
