@@ -26,7 +26,11 @@ _UNGROUPED = {
     ".": str.maketrans("", "", ", '’"),
     ",": str.maketrans(",", ".", ". '’"),
 }
-_COMPLEX = re.compile(r"\(?[-+]?[0-9.]+(e[-+]?[0-9]+)? ?[-+] ?[0-9.]+(e[-+]?[0-9]+)?[ij]\)?")
+SIZE = r"(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"  # a number without its sign
+COMPLEX = re.compile(
+    rf"\(?(?:(?P<real>[-+]?{SIZE}) ?(?=[-+]))?(?P<sign>\+?-?) ?"
+    rf"(?:(?P<before>{SIZE}) ?\*?(?:im|i|j)|[ij]\*?(?P<after>{SIZE})?)\)?"
+)
 
 
 def fold(cell: Cell) -> str:
@@ -43,6 +47,8 @@ def label_key(cell: Cell, cased: bool = False) -> str:
 def spell(cell: Cell) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell).replace("\0", "").strip()
+    if isinstance(cell, complex):
+        return str(cell).strip("()")
     return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
 
 
@@ -51,7 +57,10 @@ def is_blank(cell: Cell) -> bool:
 
 
 def is_complex(cell: Cell) -> bool:
-    return bool(_COMPLEX.fullmatch(fold(cell)))
+    """Alone, `i` and `i2` may be names, and `5 J` an amount."""
+    text = cell.strip().replace("−", "-") if isinstance(cell, str) else ""
+    parts = COMPLEX.fullmatch(text.lower())
+    return bool(parts and (parts["real"] or (text[-1] in "ij" and len(text) > 1)))
 
 
 def number(cell: Cell, decimal: str) -> float | None:
@@ -81,6 +90,8 @@ def measure(cell: Cell, decimal: str) -> tuple[float, str] | None:
 
 def unit_of(cell: Cell) -> str | None:
     """None unless the cell is a measurement, under either decimal mark."""
+    if is_complex(cell):
+        return ""
     found = measure(cell, ".") or measure(cell, ",")
     return None if found is None or math.isnan(found[0]) else found[1]
 

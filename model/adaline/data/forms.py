@@ -1,5 +1,6 @@
 """The forms in which a signal is stored. A filter's results are written in the desired signal's."""
 
+import csv
 import errno
 import math
 from collections.abc import Callable, Iterator
@@ -57,6 +58,10 @@ class Form:
         """The nearest form that neither clips a value nor rounds it to a word."""
         return self
 
+    def for_parts(self, headings: tuple[str, ...]) -> "Form":
+        """The form of a complex channel whose parts are two columns in this one."""
+        return PartsForm(self.suffix, headings=headings) if type(self) is Form else self
+
     @contextmanager
     def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         """Yield a function that appends rows of real numbers within the span.
@@ -64,9 +69,9 @@ class Form:
         A row has each channel in turn, and a complex channel's real part before its imaginary.
         """
         separator = "," if self.suffix == ".csv" else "\t"
-        with path.open("w") as text:
+        with path.open("w", encoding="utf-8") as text:
             if headings := self._headings(extent):
-                text.write(separator.join(headings) + "\n")
+                csv.writer(text, delimiter=separator, lineterminator="\n").writerow(headings)
             yield lambda rows: text.writelines(
                 separator.join(cells) + "\n" for cells in zip(*self._cells(rows), strict=True)
             )
@@ -80,6 +85,43 @@ class Form:
 
     def _integers(self, samples: Samples) -> Integers:
         return np.rint(samples / (self.words.unit if self.words else 1)).astype(np.int64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartsForm(Form):
+    """Two columns for each channel, of numbers or of words."""
+
+    headings: tuple[str, ...]  # of one channel's columns, or none
+    spelling: Spelling | None = None
+
+    def for_floats(self, is_complex: bool) -> Form:
+        return replace(self, words=None, spelling=None)
+
+    def _headings(self, extent: Extent) -> list[str]:
+        is_kept = extent.channels == 1 or not self.headings
+        return list(self.headings) if is_kept else super()._headings(extent)
+
+    def _cells(self, rows: Samples) -> list[Iterator[str]]:
+        if not (self.words and self.spelling):
+            return super()._cells(rows)
+        numbers = _as_written(self._integers(rows), self.words, self.spelling)
+        return [map(self.spelling.template().format, column) for column in numbers.T.tolist()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComplexTextForm(Form):
+    """A cell such as `1.5-2.0i` for each channel."""
+
+    unit: str
+    bracketed: bool
+
+    def _headings(self, extent: Extent) -> list[str]:
+        return []
+
+    def _cells(self, rows: Samples) -> list[Iterator[str]]:
+        cell = "{!r}{:+}" + self.unit
+        spelled, parts = (f"({cell})" if self.bracketed else cell).format, rows.T.tolist()
+        return [map(spelled, *pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
 
 
 @dataclass(frozen=True)
@@ -115,6 +157,8 @@ class VariableForm(Form):
 @dataclass(frozen=True, kw_only=True)
 class RawForm(Form):
     dtype: str  # NumPy's, of a sample or, for 24 bits, of the integer that holds it
+    zero: float = 0  # the stored integer that stands for 0
+    step: float = 0  # what a step of that integer is worth, if the type has a full scale of ±1
 
     @property
     def sample_bytes(self) -> int:
@@ -132,11 +176,43 @@ class RawForm(Form):
     @contextmanager
     def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         def packed(samples: Samples) -> bytes:
-            numbers = (self._integers(samples) if self.words else samples).astype(self.dtype)
+            if self.step:
+                samples = np.rint(samples / self.step + self.zero)
+            elif self.words:
+                samples = self._integers(samples)
+            numbers = samples.astype(self.dtype)
             return numbers.view(np.uint8).reshape(samples.size, -1)[:, self.stored].tobytes()
 
         with path.open("wb") as file:
             yield lambda samples: file.write(packed(samples))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SigmfForm(RawForm):
+    """A `.sigmf-meta` file with its `.sigmf-data` beside it, or an archive of both."""
+
+    def for_floats(self, is_complex: bool) -> Form:
+        return SigmfForm(self.suffix, dtype="<f4") if self.words else self
+
+    @contextmanager
+    def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
+        import sigmf
+
+        data, part = path.with_suffix(".sigmf-data"), np.dtype(self.dtype)
+        with super().writer(data, extent) as append:
+            yield append
+        order = {"<": "_le", ">": "_be", "|": ""}[part.str[0]]
+        fields = {
+            sigmf.DATATYPE_KEY: f"{'rc'[extent.is_complex]}{part.kind}{8 * part.itemsize}{order}",
+            sigmf.NUM_CHANNELS_KEY: extent.channels,
+        } | ({sigmf.SAMPLE_RATE_KEY: extent.rate} if extent.rate else {})
+        recording = sigmf.SigMFFile(global_info=fields)
+        recording.add_capture(0)
+        if is_archive := self.suffix == ".sigmf":
+            recording.data_file = data
+        recording.tofile(path, skip_validate=True, overwrite=True)
+        if is_archive:
+            data.unlink()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +229,9 @@ class WordForm(Form):
     def for_floats(self, is_complex: bool) -> Form:
         return CSV
 
+    def for_parts(self, headings: tuple[str, ...]) -> Form:
+        return PartsForm(self.suffix, self.words, headings=headings, spelling=self.spelling)
+
     @contextmanager
     def writer(self, path: Path, extent: Extent) -> Iterator[Append]:
         line, last_line = (
@@ -163,9 +242,7 @@ class WordForm(Form):
 
         def append(samples: Samples) -> None:
             nonlocal written
-            numbers = self._integers(samples.ravel())
-            if not self.spelling.minus:
-                numbers &= (1 << self.words.bits) - 1
+            numbers = _as_written(self._integers(samples.ravel()), self.words, self.spelling)
             lines = list(map(line.format, numbers.tolist(), count(written)))
             written += len(lines)
             if lines and written == length:
@@ -208,6 +285,10 @@ class AudioForm(Form):
 
 CSV, NPY = Form(".csv"), ArrayForm()
 WAV = AudioForm(".wav", container="WAV", subtype="PCM_16")
+
+
+def _as_written(numbers: Integers, words: Words, spelling: Spelling) -> Integers:
+    return numbers if spelling.minus else numbers & (1 << words.bits) - 1
 
 
 def word_form(suffix: str, words: Words, spelling: Spelling) -> WordForm:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from adaline.data.examples import EXAMPLES, Example
-from adaline.data.readers import choose_reader
+from adaline.data.readers import choose_reader, direct_raw_type
 from adaline.data.reading import DataFile, Reading, naming
 from adaline.data.sheet import find_names
 from adaline.data.signal_files import read_capture, read_signals
@@ -58,11 +58,12 @@ def load(
     file.signal, file.like = True, inputs + targets
     read = read_capture if capture else read_signals
     if desired is None:
+        file.is_capture = capture
         return read(file)
     file.target, file.like, chosen = None, inputs, () if target is None else [target]
-    return read(
-        file, DataFile(Path(desired), reading._replace(channels=None), True, chosen, like=targets)
-    )
+    other = DataFile(Path(desired), reading._replace(channels=None), True, chosen, like=targets)
+    direct_raw_type(file, other)
+    return read(file, other)
 
 
 def expected_words(design: Design | None) -> tuple[list[Words], list[Words]]:

@@ -14,6 +14,7 @@ from adaline.data.readers import read_sheet
 from adaline.data.reading import DataFile, Reading, naming
 from adaline.data.sheet import Column, Sheet, listed, match_name, positional_name
 from adaline.data.table import Table
+from adaline.data.table_files import real_matrix
 from adaline.design import Design
 from adaline.errors import InputError
 
@@ -81,11 +82,12 @@ def _query(sheet: Sheet, design: Design, target: str | None, features: Sequence[
     else:
         columns, found = _by_name(sheet, design) or _by_position(sheet, design, goal)
     goal = goal or found
-    inputs = sheet.matrix(columns)
+    inputs = real_matrix(sheet, columns)
     truth = None
     if goal is not None and design.classes:
         truth = class_indices(goal, design.classes)
     elif goal is not None and not goal.has_words:
+        goal.refuse_complex()
         truth = goal.numbers()
     if gaps := int(np.isnan(inputs).any(axis=1).sum()):
         sheet.notes.append(f"Passed over {gaps:,} of {len(sheet):,} rows for missing cells.")

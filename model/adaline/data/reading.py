@@ -38,11 +38,17 @@ class DataFile:
     features: Sequence[str] = ()
     target: str | None = None
     like: Sequence[Words] = ()  # what words are expected, as a design learned from such
+    is_capture: bool = False  # whether `target` names sent symbols, which have their own length
     notes: list[str] = field(default_factory=list)  # what reading left out or decided
 
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+    @property
+    def interleaved(self) -> int:
+        """How many real channels take turns, where the file doesn't say."""
+        return self.reading.channels or (2 if self.reading.iq else 1)
 
     @property
     def has_decimal_words(self) -> bool:

@@ -22,7 +22,7 @@ _KNOWN_NAMES = 1 << 14  # matching a wide table compares each name with every ot
 @dataclass(eq=False)
 class Column:
     name: str
-    cells: NDArray[Any]  # float64, or objects where any cell is text; NaN is an empty cell
+    cells: NDArray[Any]  # numbers, or objects where any cell is text; NaN is an empty cell
     rows: NDArray[np.int64]  # where each cell stands in the file, from 1
     decimal: str = ""  # empty if the first rows of the file had no mark to go by
     named: bool = True
@@ -68,6 +68,10 @@ class Column:
         return self._parsed[2]
 
     @property
+    def is_complex(self) -> bool:
+        return self.cells.dtype.kind == "c"
+
+    @property
     def is_text(self) -> bool:
         numbers, words, _ = self._parsed
         return words.sum() > np.count_nonzero(~np.isnan(numbers))
@@ -85,6 +89,7 @@ class Column:
         """The values, with NaN for those missing. A word or an infinity is refused."""
         numbers, words, _ = self._parsed
         if words.any():
+            self.refuse_complex()
             raise self.fault(words, "which is no number: correct it, or empty the cell")
         if (huge := np.abs(numbers) > LARGEST).any():
             raise self.fault(huge, "which is too large to learn from: correct it, or empty it")
@@ -94,8 +99,15 @@ class Column:
         return replace(self, cells=self.cells[rows], rows=self.rows[rows])
 
     def refuse_complex(self) -> None:
-        if self.has_words and is_complex(self.cells[self._parsed[1].argmax()]):
-            raise self.fault(self._parsed[1], "a complex number: give its parts as two columns")
+        """Text is complex if it shows both parts, as a code such as `320i` doesn't."""
+        words = self._parsed[1]
+        first = spell(self.cells[words.argmax()]) if words.any() else ""
+        if self.is_complex or (is_complex(first) and re.search(r".[-+−]", first)):
+            raise self.fault(
+                words,
+                "a complex number, which a table can't hold: "
+                "give --taps for a filter, or the parts as two columns",
+            )
 
     def fault(self, where: NDArray[np.bool_], problem: str) -> InputError:
         at = int(where.argmax())

@@ -1,6 +1,6 @@
 """`Signals`: reference channels and a desired signal, read in blocks as often as needed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from adaline.data.arrays import signal_columns
 from adaline.data.forms import NPY, Form, Samples
+from adaline.data.iq import Pair
 from adaline.data.sheet import listed
 from adaline.data.words import Words
 from adaline.errors import InputError
@@ -59,15 +60,29 @@ class Recording:
         return max(types, key=lambda w: w.span[1]) if len(types) == len(self.forms) else None
 
     def picked(self, channels: list[int]) -> "Recording":
+        if channels == list(range(len(self.channels))):
+            return self
         names = tuple(self.channels[index] for index in channels)
         forms = tuple(self.forms[index] for index in channels)
         return replace(self, read=_Channels(self, channels), channels=names, forms=forms)
 
+    def paired(self, pairs: Sequence[Pair]) -> "Recording":
+        """Complex channels, from the real ones at the pairs' places."""
+        parts = self.picked([place for pair in pairs for place in pair.places])
+        names = tuple(pair.name for pair in pairs)
+        return Recording(_Paired(parts), self.length, names, self.rate, parts.forms[::2], True)
+
     def as_fractions(self) -> "Recording":
         """Words with a full scale of ±1, as audio has."""
-        if not self.words:
+        return self._in_steps_of(self.words.unit / self.words.full_scale) if self.words else self
+
+    def as_integers(self) -> "Recording":
+        """Words as the integers that they are."""
+        return self._in_steps_of(1.0)
+
+    def _in_steps_of(self, unit: float) -> "Recording":
+        if not self.words or self.words.unit == unit:
             return self
-        unit = self.words.unit / self.words.full_scale
         forms = tuple(replace(f, words=f.words and replace(f.words, unit=unit)) for f in self.forms)
         return replace(self, read=_Scaled(self, unit / self.words.unit), forms=forms)
 
@@ -242,6 +257,14 @@ class _Scaled:
 
     def __call__(self, start: int, stop: int) -> Samples:
         return self.source.read(start, stop) * self.factor
+
+
+@dataclass(frozen=True, eq=False)
+class _Paired:
+    parts: Recording
+
+    def __call__(self, start: int, stop: int) -> Samples:
+        return np.ascontiguousarray(self.parts.read(start, stop)).view(complex)
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,7 @@ def read_table(file: DataFile, task: str | None = None) -> Table:
         columns = choose_inputs(sheet, goal, file.features)
         if not (sheet.ordered or file.features) and sheet.groups:
             refuse_strangers(columns)
-        inputs = sheet.matrix(columns)
+        inputs = real_matrix(sheet, columns)
 
         gaps = {column.name: column.missing for column in columns}
         gaps[goal.name] = int(np.isnan(targets).sum())
@@ -71,6 +71,12 @@ def read_table(file: DataFile, task: str | None = None) -> Table:
             return table
         present, indices = np.unique(targets.astype(np.int64), return_inverse=True)
         return replace(table, targets=indices, classes=tuple(classes[n] for n in present))
+
+
+def real_matrix(sheet: Sheet, columns: Sequence[Column]) -> NDArray[np.float64]:
+    for column in columns:
+        column.refuse_complex()
+    return sheet.matrix(columns)
 
 
 def usual_target(columns: Sequence[Column]) -> Column:
@@ -122,6 +128,8 @@ def choose_inputs(sheet: Sheet, goal: Column | None, features: Sequence[str]) ->
 def _unusable(column: Column) -> str:
     if column.aside:
         return column.aside
+    if column.is_complex:
+        return ""
     column.refuse_complex()
     if column.is_text:
         return "dates" if _holds_dates(column) else "text"
@@ -131,6 +139,8 @@ def _unusable(column: Column) -> str:
 
 def _labelling(column: Column) -> str:
     """Numbers that only tell rows apart. In a sorted file they would give the class away."""
+    if column.is_complex:
+        return ""
     if _DATE_NAME.fullmatch(fold(column.name)):
         return "dates"
     if column.named and _ID_NAME.fullmatch(column.name) and not column.has_words:
@@ -144,7 +154,7 @@ def _labelling(column: Column) -> str:
 
 def _tells_rows_apart(column: Column) -> bool:
     """Whole numbers, of which few repeat, as when a specimen was measured twice."""
-    if column.has_words or column.missing or len(column.cells) < 10:
+    if column.has_words or column.is_complex or column.missing or len(column.cells) < 10:
         return False
     numbers = column.numbers()
     return not (numbers % 1).any() and len(np.unique(numbers)) >= 0.75 * len(numbers)

@@ -95,7 +95,6 @@ def test_a_table_from_a_struct_a_sparse_matrix_and_a_cell_array(tmp_path):
         ({"x": X, "d": D, "y": D}, {}, "name them with --features"),
         ({"x": X, "d": D, "x_filt": D}, {}, "name them with --features"),
         ({"x": X, "d": D}, {"target": "mic"}, "no variable 'mic': give one of 'x', 'd'"),
-        ({"x": X * 1j, "d": D}, {}, "'x' is complex"),
         ({"cube": X.reshape(4, 10, 10), "n": 3}, {}, "no vector or matrix"),
     ],
 )

@@ -11,11 +11,13 @@ from adaline.data.readers import (
     ila,
     learning_sets,
     memory,
+    raw,
+    sigmf_recording,
     text,
     variables,
     workbook,
 )
-from adaline.data.reading import DataFile
+from adaline.data.reading import DataFile, naming
 from adaline.data.sheet import Sheet
 from adaline.data.signals import Recording
 from adaline.errors import InputError
@@ -42,6 +44,16 @@ def read_sheet(file: DataFile) -> Sheet:
     if not isinstance(sheet := read_file(file), Sheet):
         raise InputError("it is a recording, and not a table: learn it with a filter")
     return sheet
+
+
+def direct_raw_type(data: DataFile, desired: DataFile) -> None:
+    """A file whose name says its type keeps that, if `--raw` can be meant for the other."""
+    if desired.suffix in raw.SUFFIXES and desired.suffix != data.suffix:
+        desired.reading = desired.reading._replace(raw=None)
+    elif data.suffix in raw.SUFFIXES and desired.suffix not in raw.SUFFIXES:
+        with naming(desired.path):
+            if choose_reader(desired).takes is _is_raw:
+                data.reading = data.reading._replace(raw=None)
 
 
 def _is_binary(file: DataFile) -> bool:
@@ -77,19 +89,21 @@ def _is_mat(file: DataFile) -> bool:
 
 def _refuse_binary(file: DataFile) -> Sheet:
     raise InputError(
-        "it is binary, of no kind that is known: give bare samples a type, such as --raw int16, "
-        "or save it as text (CSV, hex or bit words, .coe, .mif, ARFF, LIBSVM), a workbook, audio, "
-        ".mat, .npy or .npz"
+        "it is binary, of no kind that is known: give bare samples a type, such as --raw int16 or "
+        "--raw complex64, or save it as text (CSV, hex or bit words, .coe, .mif, ARFF, LIBSVM), "
+        "a workbook, audio, SigMF, .mat, .npy or .npz"
     )
 
 
 _READERS = (
+    Reader(sigmf_recording.is_sigmf, sigmf_recording.read_sigmf, True),
+    Reader(lambda file: file.suffix in raw.SUFFIXES, raw.read_raw, True),
     Reader(lambda file: file.suffix == ".npy" or file.head[:6] == b"\x93NUMPY", arrays.read_npy),
     Reader(lambda file: file.suffix == ".npz", variables.read_npz),
     Reader(_is_mat, variables.read_mat),
     Reader(lambda file: file.suffix in workbook.SUFFIXES, workbook.read_workbook),
     Reader(_is_audio, audio.read_audio, True),
-    Reader(_is_raw, arrays.read_raw, True),
+    Reader(_is_raw, raw.read_raw, True),
     Reader(_is_binary, _refuse_binary),
     Reader(ila.is_ila, ila.read_ila, True),
     Reader(learning_sets.is_arff, learning_sets.read_arff),

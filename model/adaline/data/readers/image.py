@@ -94,7 +94,7 @@ class Image:
 
     def typed(self, file: DataFile, bits: int | None = None, unsigned: bool = False) -> WordForm:
         """The plainest form of the words, given what the file states about them."""
-        channels = whole_number("channels", file.reading.channels or 1, 1, MAX_INPUTS)
+        channels = whole_number("channels", file.interleaved, 1, MAX_INPUTS)
         if len(self.numbers) % channels:
             raise InputError(
                 f"its {len(self.numbers):,} words don't make {channels} channels: check --channels"
@@ -104,7 +104,7 @@ class Image:
 
     def recording(self, file: DataFile, form: WordForm) -> Recording:
         file.notes.extend([f"Read {form.words} words.", *self._notes])
-        samples = form.words.values_of(self.numbers).reshape(-1, file.reading.channels or 1)
+        samples = form.words.values_of(self.numbers).reshape(-1, file.interleaved)
         names = channel_names(file.path.stem, samples.shape[1])
         return Recording(Rows(samples), len(samples), names, forms=(form,))
 

@@ -39,7 +39,9 @@ def find_separator(lines: list[str]) -> str:
     if _one_column_of_decimal_commas([line.strip() for line in lines]):
         return ""
     shares = {}
-    for separator in "\t;|, ":
+    # In 0,5+0,3i the commas are decimal marks.
+    has_decimal_commas = any(re.search(r"[0-9][-+][0-9]+,[0-9]+(E-?[0-9]+)?[ij]", x) for x in lines)
+    for separator in "\t;| " if has_decimal_commas else "\t;|, ":
         rows = split(lines, separator)[0]
         rows = rows[len(rows) // 2 :]
         if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
@@ -53,6 +55,8 @@ def find_separator(lines: list[str]) -> str:
 
 def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     """Tell titles, the header and a row of units from the data. `header` overrules the guess."""
+    if not header and any("-i" in row for row in rows):  # then `i` is a number, as Excel spells it
+        rows = [["1i" if cell == "i" else cell for cell in row] for row in rows]
     used = [n for n, row in enumerate(rows) if any(map(spell, row)) and not is_remark(row[0])]
     if not used:
         raise InputError("it is empty")

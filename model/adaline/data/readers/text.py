@@ -1,6 +1,7 @@
 """Delimited text, through pandas."""
 
 import csv
+import io
 import re
 import warnings
 from collections import Counter
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaline.data import cells as cell
+from adaline.data.complex_text import closed_up, needs_closing_up
 from adaline.data.forms import Form
 from adaline.data.readers import word_columns
 from adaline.data.readers.assembly import (
@@ -39,6 +41,8 @@ from adaline.errors import InputError
 def read_text(file: DataFile) -> Sheet:
     reading = file.reading
     with opened(file) as text:
+        if needs_closing_up(file):
+            text = io.StringIO(closed_up(text.read()))
         separator, rows, starts = _head(text)
         suspects = word_columns.suspects(rows, file)
         rows = word_columns.masked(rows, suspects) if suspects else rows

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from adaline.data.cells import fold
 from adaline.data.forms import VariableForm
+from adaline.data.iq import named_pairs
 from adaline.data.readers.arrays import cells_of
 from adaline.data.readers.assembly import check_width
 from adaline.data.readers.word_columns import with_words
@@ -64,11 +65,15 @@ def _sheet(found: Mapping[str, Any], file: DataFile, suffix: str) -> Sheet:
         raise InputError(
             "it holds no vector or matrix: save the data as one (table2array makes one of a table)"
         )
-    named = _named(list(arrays), file)
+    goals = _named(list(arrays), [file.target] if file.target else [])
+    named = _named(list(arrays), file.features) + goals
     if file.features and (file.target is not None or file.signal) and None not in named:
         arrays = {name: arrays[name] for name in arrays if name in named}
+    symbols = {}
+    if file.is_capture and set(arrays) - set(goals):
+        symbols = {name: _upright(arrays.pop(name)) for name in dict.fromkeys(filter(None, goals))}
     length = _common_length(
-        {n: arrays[n] for n in filter(None, named)} or arrays, arrays, file.signal
+        {n: arrays[n] for n in named if n and n in arrays} or arrays, arrays, file.signal
     )
     slack = _NEARLY if file.signal else 1
     matrices = {}
@@ -79,8 +84,6 @@ def _sheet(found: Mapping[str, Any], file: DataFile, suffix: str) -> Sheet:
             matrices[name] = matrix
         elif name in named:
             raise InputError(f"{name!r} has {len(matrix):,} rows for {length:,}: give as many")
-        if name in matrices and array.dtype.kind == "c":
-            raise InputError(f"{name!r} is complex: save its parts apart, or give --features")
     check_width(sum(matrix.shape[1] for matrix in matrices.values()))
 
     rows = np.arange(min(map(len, matrices.values()))) + 1
@@ -91,10 +94,12 @@ def _sheet(found: Mapping[str, Any], file: DataFile, suffix: str) -> Sheet:
         sheet.notes.append(f"Left out {listed(cubes)}, of more than two dimensions.")
     if len(rows) < max(map(len, matrices.values())):
         sheet.notes.append(f"Took the variables to start together, and cut them to {len(rows):,}.")
+    matrices = {name: matrix[: len(rows)] for name, matrix in matrices.items()} | symbols
     for name, matrix in matrices.items():
+        rows = np.arange(len(matrix)) + 1
         names = channel_names(name, matrix.shape[1])
         sheet.groups |= {name: list(names)} if names[1:] else {}
-        for each, values in zip(names, matrix[: len(rows)].T, strict=True):
+        for each, values in zip(names, matrix.T, strict=True):
             has_name = len(matrices) > 1 or len(names) == 1
             column = Column(each, cells_of(values), rows, ".", has_name, form=VariableForm(suffix))
             sheet.columns.append(column)
@@ -117,14 +122,23 @@ def _flattened(found: Mapping[str, Any], owner: str = "") -> Iterator[tuple[str,
             yield owner + name, np.squeeze(value)
 
 
+def _upright(array: NDArray[Any]) -> NDArray[Any]:
+    matrix = array.reshape(len(array), -1)
+    return max(matrix, matrix.T, key=len)
+
+
 def _is_rate(value: NDArray[Any]) -> bool:
     return bool(value.ndim == 0 and value.dtype.kind in "iuf" and 0 < value < np.inf)
 
 
-def _named(names: list[str], file: DataFile) -> list[str | None]:
-    """The variable for each name that the user gave; None for a column's number."""
+def _named(names: list[str], wanted: Sequence[str]) -> list[str | None]:
+    """The variables for the names that the user gave; None for a column's number."""
     found: list[str | None] = []
-    for part in split_names(names, [*file.features, *filter(None, [file.target])]):
+    pairs = named_pairs(names)
+    for part in split_names(names, wanted):
+        if (index := match_name([pair.name for pair in pairs], part)) is not None:
+            found += [names[place] for place in pairs[index].places]
+            continue
         index = match_name(names, part)
         index = match_name(names, re.sub(r" ?[0-9]+$", "", part)) if index is None else index
         if index is None and not re.fullmatch("-?[0-9]+", part):
