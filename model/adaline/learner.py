@@ -92,6 +92,12 @@ class Learner:
         return self._layers[0].blind_samples
 
     @property
+    def locked(self) -> bool:
+        """Whether each of an equalizer's outputs finds its eye open. So it is, unless blind."""
+        decider = self._layers[0].decider
+        return decider is None or bool(decider.locked.all())
+
+    @property
     def tallies(self) -> Tallies:
         if self._counts is None:
             raise InputError("nothing was counted: give a fixed-point design and tally=True")

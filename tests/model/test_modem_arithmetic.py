@@ -81,10 +81,13 @@ def test_the_lock_is_lost_on_noise_and_won_on_symbols(name):
     design = Design(is_complex=True, constellation=name, precision=q, **settings)
     stream = Stream(q.input.to_words(x), np.zeros((700, 2), int), np.zeros(700, np.uint8))
     learner, expected, blind = Learner(design), Reference(design), []
+    locks = []
     for piece in stream[:450], stream[450:500], stream[500:680], stream[680:]:
         assert_equal_runs(design, learner, expected, piece)
         blind.append(learner.blind_samples)
+        locks.append(learner.locked)
     assert (blind[1] - blind[0], blind[3] - blind[2]) == (50, 0)
+    assert locks == [False, False, True, True]
 
 
 @pytest.mark.parametrize("name", CONSTELLATIONS)
