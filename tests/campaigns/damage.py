@@ -3,6 +3,7 @@
 python -m tests.campaigns.damage [FILES FOR EACH READER]
 """
 
+import json
 import random
 import re
 import resource
@@ -22,6 +23,7 @@ from tests.model.data.word_files import SAVINGS, hexes, ila, lines, signals
 
 MOST_SECONDS, MOST_BYTES = 2, 1 << 30
 X, D = signals(16, 120)
+Z = X + 1j * D
 PIECES = [
     *b"@ : ; , = [ ] .. /* */ // -- % # _ - 0x 0b x z ' \" { } ? . e END NaN".split(),
     *(
@@ -37,10 +39,15 @@ PIECES = [
         b"@FFFFFFFF",
     ),
 ]
+OPTIONS = [{}] * 6 + [{"radix": "hex"}, {"word_bits": [12]}, {"channels": 2}, {"iq": True}]
 ARFF = (
     "% synthetic\n@relation r\n@attribute 'a b' real\n@attribute who string\n"
     "@attribute c {no,'y s'}\n@data\n"
 )
+SIGMF = {
+    "global": {"core:datatype": "ci16_le", "core:sample_rate": 8000, "core:trailing_bytes": 4},
+    "captures": [{"core:sample_start": start, "core:header_bytes": 8} for start in (0, 20)],
+}
 
 
 def saved(*names):
@@ -81,6 +88,24 @@ WHOLE = {
         ),
     ],
     "raw": [(f"{kind}.pcm", X.astype(kind).tobytes()) for kind in ("int16", "float32", "uint8")],
+    "I/Q samples": [("a.cf32", Z.astype("c8").tobytes()), ("a.cu8", X.astype("u1").tobytes())],
+    "complex text": [
+        ("numpy.txt", lines(Z, " {word}")),
+        (
+            "matlab.txt",
+            lines(f"  {x} + {abs(d)}i   {d}.5 - 1e-3i" for x, d in zip(X, D, strict=True)),
+        ),
+        ("excel.csv", "z\ni\n-i\n" + lines(f"{x},5{d:+},25i" for x, d in zip(X, D, strict=True))),
+        ("cpp.txt", lines(f"({x},{d})" for x, d in zip(X, D, strict=True))),
+    ],
+    "I/Q columns": [
+        (
+            "named.csv",
+            "t,rx_i,rx_q,tx\n" + lines(f"{n},{z.real},{z.imag},{z}" for n, z in enumerate(Z)),
+        ),
+        ("hex.csv", "I,Q\n" + lines(map(",".join, zip(hexes(X, 16), hexes(D, 16), strict=True)))),
+    ],
+    "SigMF": [("a.sigmf-meta", json.dumps(SIGMF))],
 }
 
 
@@ -121,12 +146,13 @@ def outcome(path, reading):
 def campaign(reader, count, folder):
     """How many files were read and refused, and the most seconds that one took."""
     outcomes, slowest = Counter(), 0.0
+    Path(folder, "a.sigmf-data").write_bytes(X.astype("<i2").tobytes())
     for number in range(count):
         rng = random.Random(f"{reader} {number}")
         name, content = rng.choice(WHOLE[reader])
         path = Path(folder, name)
         path.write_bytes(damaged(content, rng))
-        options = rng.choice([{}] * 6 + [{"radix": "hex"}, {"word_bits": [12]}, {"channels": 2}])
+        options = rng.choice(OPTIONS)
         reading = Reading(raw=path.stem if reader == "raw" else None, **options)
         start = time.perf_counter()
         try:

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adaline.data import Reading, Recording, Signals, Table, load
-from adaline.data.loading import expected_words, find_example, of_kind
+from adaline.data.loading import find_example, load_references, of_kind
 from adaline.data.queries import Query, query_of, read_query
-from adaline.data.reading import DataFile
-from adaline.data.signal_files import read_recording
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.options import Options
@@ -95,9 +93,7 @@ class Source:
         own_target = predicts(design) or design.hum
         if self.desired or self.target or own_target or find_example(self.data):
             return None, []
-        like = expected_words(design)[0]
-        file = DataFile(Path(self.data), self.reading, True, self.features, like=like)
-        recording, notes = read_recording(file)
+        recording, notes = load_references(self.data, design, self.features, self.reading)
         if len(recording.channels) != design.inputs:
             return None, []
         if set(recording.channels) == set(design.features):

@@ -27,9 +27,9 @@ _UNGROUPED = {
     ",": str.maketrans(",", ".", ". '’"),
 }
 SIZE = r"(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"  # a number without its sign
-COMPLEX = re.compile(
-    rf"\(?(?:(?P<real>[-+]?{SIZE}) ?(?=[-+]))?(?P<sign>\+?-?) ?"
-    rf"(?:(?P<before>{SIZE}) ?\*?(?:im|i|j)|[ij]\*?(?P<after>{SIZE})?)\)?"
+_COMPLEX = re.compile(
+    rf"\(?(?:(?P<real>[-+]?{SIZE}) ?(?=[-+]))?(?P<sign>(?:\+ ?)?-?) ?"
+    rf"(?:(?P<before>{SIZE}) ?\*?(?:im|i|j)|[ij]\*?(?P<after>-?{SIZE})?)\)?"
 )
 
 
@@ -58,9 +58,13 @@ def is_blank(cell: Cell) -> bool:
 
 def is_complex(cell: Cell) -> bool:
     """Alone, `i` and `i2` may be names, and `5 J` an amount."""
-    text = cell.strip().replace("−", "-") if isinstance(cell, str) else ""
-    parts = COMPLEX.fullmatch(text.lower())
-    return bool(parts and (parts["real"] or (text[-1] in "ij" and len(text) > 1)))
+    parts = complex_parts(cell)
+    return bool(parts and (parts["real"] or re.search(".[ij]$", spell(cell))))
+
+
+def complex_parts(cell: Cell) -> re.Match[str] | None:
+    """The `real` part, the `sign`, and the size that stands `before` or `after` the i."""
+    return _COMPLEX.fullmatch(fold(cell).replace("−", "-"))
 
 
 def number(cell: Cell, decimal: str) -> float | None:

@@ -29,6 +29,7 @@ _COUNT_NAME = re.compile(
 _BUS_NAME = r"(.*/)?({})([ _]?(in|end))?(\[.*\])?"
 _REFERENCE_NAME = re.compile(_BUS_NAME.format("x|ref|reference|far|input"))
 _DESIRED_NAME = re.compile(_BUS_NAME.format("d|desired|mic|microphone|near|target"))
+_SYMBOLS_NAME = re.compile(r"(tx|sent|sym(bol)?s?|train(ing)?|preamble|desired|d)([^a-z].*)?")
 _SECONDS = re.compile(r"seconds|(t|time)[ _(\[]+(s|sec)[)\]]?")
 
 
@@ -59,6 +60,8 @@ def sides_of_sheet(sheet: Sheet, file: DataFile, has_target: bool) -> Sides:
         return Sides(_from_row(sheet, file), None)
     sheet.columns = [with_complex_cells(column) for column in sheet.columns]
     others, goals, clocks = _asked_columns(sheet, file)
+    if file.is_capture and not file.features and len(others) > 1:
+        _refuse_symbols_as_references(others)
     if has_target and not file.features and len(others + goals) > 1:
         guessed = None
         if not (goals or file.is_capture):
@@ -99,6 +102,17 @@ def _asked_columns(sheet: Sheet, file: DataFile) -> tuple[list[Column], ...]:
             "give both to --target, or keep all columns real with --no-iq"
         )
     return others, goals, clocks
+
+
+def _refuse_symbols_as_references(columns: list[Column]) -> None:
+    """An equalizer that is fed the sent symbols opens any eye."""
+    has_complex = any(column.is_complex for column in columns)
+    for column in columns:
+        if _SYMBOLS_NAME.fullmatch(fold(column.name)) or column.is_complex != has_complex:
+            raise InputError(
+                f"{column.name!r} may be no received signal: name those with --features, "
+                "and any sent symbols with --target"
+            )
 
 
 def _from_row(sheet: Sheet, file: DataFile) -> Recording:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaline.data.cells import COMPLEX, SIZE, Cell, is_complex, number, spell
+from adaline.data.cells import SIZE, Cell, complex_parts, is_complex, number, spell
 from adaline.data.forms import ComplexTextForm, Form
 from adaline.data.reading import DataFile
 from adaline.data.sheet import Column
@@ -14,7 +14,7 @@ from adaline.errors import InputError
 _SAMPLED_CELLS = 200
 _SPACES = re.compile(
     r"(?<=[0-9.])(?: +([-+−]) *|([-+−]) +)"
-    rf"(?={SIZE} ?\*?(?:im|i|j)\b|[ij]\*?[0-9.]|[ij]\b)"
+    rf"(?=-?{SIZE} ?\*?(?:im|i|j)\b|[ij]\*?-?[0-9.]|[ij]\b)"
 )
 _BRACKETED_PARTS = re.compile(r"\(([-+]?[0-9.][-+0-9.eE]*), ?([-+]?[0-9.][-+0-9.eE]*)\)")
 _COMMON_FACTOR = re.compile(r"(?m)^\s*[0-9.]+e[-+][0-9]+ \*\s*$")
@@ -39,7 +39,7 @@ def with_complex_cells(column: Column) -> Column:
         return column
     cells, codes = column.distinct
     sample = list(filter(None, map(spell, cells[:: len(cells) // _SAMPLED_CELLS + 1])))
-    if 2 * sum(_value(cell) is not None for cell in sample) <= len(sample):
+    if 4 * sum(_value(cell) is not None for cell in sample) <= len(sample):
         return column
     if (example := next(filter(is_complex, map(spell, cells)), None)) is None:
         return column
@@ -58,11 +58,11 @@ def _value(cell: Cell) -> complex | None:
     if not isinstance(cell, str):
         return cell
     try:
-        return complex(cell.replace("i", "j"))  # most cells, ten times as fast as the pattern
+        return complex(cell.replace("i", "j"))  # most cells, and far faster than the pattern
     except ValueError:
-        text = spell(cell).lower().replace("−", "-")
-    if not (parts := COMPLEX.fullmatch(text)):
-        return number(text, "," if "," in text else ".")
+        parts = complex_parts(cell)
+    if not parts:
+        return number(cell, "," if "," in cell else ".")
     real, imaginary = (
         float(size.replace(",", "."))
         for size in (parts["real"] or "0", parts["before"] or parts["after"] or "1")

@@ -14,7 +14,7 @@ _PARTS = {
     "in-?phase|in_phase|in phase": ("quadrature", "quad"),
     "i": ("q",),
 }
-_BUS_RANGE = re.compile(r"\[[0-9]+:[0-9]+\]$")
+_RANGE_OR_UNIT = re.compile(r"(\[[0-9]+:[0-9]+\]| [(\[].*)$")
 
 
 class Pair(NamedTuple):
@@ -64,7 +64,6 @@ def _partners(name: str) -> Iterator[tuple[str, str]]:
     for real, imaginaries in _PARTS.items():
         for mark in re.finditer(real, name, re.IGNORECASE):
             before, after = name[: mark.start()], name[mark.end() :]
-            shared = before.rstrip(" _.-") + _BUS_RANGE.sub("", after)
-            shared = re.sub(r"\(\)|\[\]", "", shared).strip(" _.-/")
+            shared = before.rstrip(" _.-") + _RANGE_OR_UNIT.sub("", after)
             for imaginary in imaginaries:
-                yield fold(before + imaginary + after), shared
+                yield fold(before + imaginary + after), shared.strip(" _.-/()")

@@ -1,6 +1,7 @@
 """`load`: from a file's or an example's name to a task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,8 +13,8 @@ from adaline.data.examples import EXAMPLES, Example
 from adaline.data.readers import choose_reader, direct_raw_type
 from adaline.data.reading import DataFile, Reading, naming
 from adaline.data.sheet import find_names
-from adaline.data.signal_files import read_capture, read_signals
-from adaline.data.signals import Signals
+from adaline.data.signal_files import read_capture, read_recording, read_signals
+from adaline.data.signals import Recording, Signals
 from adaline.data.table import Table
 from adaline.data.table_files import read_table
 from adaline.data.words import Words
@@ -38,7 +39,7 @@ def load(
     """Read a table or, given a recording, a `desired` file or `signal`, a filter's signals.
 
     A `capture` is an equalizer's task, in which `desired` or `target` gives the sent symbols.
-    Words are taken to be `like` those that a design learned from, where the file allows.
+    Where the file allows, its words and its I and Q are `like` those that a design learned from.
     """
     if example := find_example(data):
         if desired or target or task:
@@ -55,15 +56,51 @@ def load(
     if task:
         raise InputError("--task is for tables: leave it out for signals")
     inputs, targets = expected_words(like)
-    file.signal, file.like = True, inputs + targets
     read = read_capture if capture else read_signals
-    if desired is None:
-        file.is_capture = capture
-        return read(file)
-    file.target, file.like, chosen = None, inputs, () if target is None else [target]
-    other = DataFile(Path(desired), reading._replace(channels=None), True, chosen, like=targets)
-    direct_raw_type(file, other)
-    return read(file, other)
+
+    def signals(reading: Reading) -> Signals:
+        file.reading, file.signal, file.is_capture = reading, True, capture
+        if desired is None:
+            file.like = inputs + targets
+            return read(file)
+        file.target, file.like, chosen = None, inputs, () if target is None else [target]
+        other = DataFile(Path(desired), reading._replace(channels=None), True, chosen, like=targets)
+        direct_raw_type(file, other)
+        return read(file, other)
+
+    return _paired_for(like, reading, signals)
+
+
+def load_references(
+    data: str | Path, design: Design, features: Sequence[str] = (), reading: Reading | None = None
+) -> tuple[Recording, list[str]]:
+    """All of a file's channels, read for a saved design, and what reading them decided."""
+    file = DataFile(Path(data), signal=True, features=features, like=expected_words(design)[0])
+
+    def references(reading: Reading) -> Signals:
+        file.reading = reading
+        recording, notes = read_recording(file)
+        return Signals(recording, notes=tuple(notes), is_capture=True)
+
+    found = _paired_for(design, reading or Reading(), references)
+    return found.reference, list(found.notes)
+
+
+def _paired_for(
+    design: Design | None, reading: Reading, read: Callable[[Reading], Signals]
+) -> Signals:
+    """A design knows whether it takes I and Q, so --iq need not be given again."""
+    if design is None or reading.iq is not None:
+        return read(reading)
+    if not design.is_complex:
+        return read(reading._replace(iq=False))
+    for iq in None, True:
+        with suppress(InputError):
+            signals = read(reading._replace(iq=iq))
+            if signals.is_complex and signals.channels == design.inputs:
+                note = "Took the channels as I and Q in turn, since the design is complex."
+                return replace(signals, notes=(*signals.notes, note)) if iq else signals
+    return read(reading)
 
 
 def expected_words(design: Design | None) -> tuple[list[Words], list[Words]]:

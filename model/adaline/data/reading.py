@@ -38,7 +38,7 @@ class DataFile:
     features: Sequence[str] = ()
     target: str | None = None
     like: Sequence[Words] = ()  # what words are expected, as a design learned from such
-    is_capture: bool = False  # whether `target` names sent symbols, which have their own length
+    is_capture: bool = False  # an equalizer's: `target` names sent symbols, of their own length
     notes: list[str] = field(default_factory=list)  # what reading left out or decided
 
     @property

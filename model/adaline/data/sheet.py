@@ -89,7 +89,6 @@ class Column:
         """The values, with NaN for those missing. A word or an infinity is refused."""
         numbers, words, _ = self._parsed
         if words.any():
-            self.refuse_complex()
             raise self.fault(words, "which is no number: correct it, or empty the cell")
         if (huge := np.abs(numbers) > LARGEST).any():
             raise self.fault(huge, "which is too large to learn from: correct it, or empty it")

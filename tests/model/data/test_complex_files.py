@@ -10,8 +10,10 @@ import soundfile
 from scipy.io import savemat
 
 from adaline.data import Reading, Signals, load
+from adaline.data.loading import load_references
 from adaline.data.writing import signal_writer
 from adaline.errors import InputError
+from adaline.options import Options, blank_design
 
 # Multiples of 1/128, which every type of file holds exactly.
 CODES = np.random.default_rng(0).normal(0, 30, (90, 4)).round().astype(int)
@@ -86,6 +88,7 @@ SAVINGS = {
     "display.txt": ("x =\n\n" + cells("   {0:.7f} {2} {3:.7f}i"), {}),
     "julia.txt": (cells("{0} {2} {3}im"), {}),
     "engineer.txt": (cells("{0} {2} j{3}"), {}),
+    "printf.txt": (cells("{0} + {1}i"), {}),
     "cpp.txt": (cells("({0},{1})"), {}),
     "german.csv": ("rx\r\n" + cells("{0}{1:+}i").replace(".", ",").replace("\n", "\r\n"), {}),
 }
@@ -160,7 +163,8 @@ def test_excel_leaves_out_a_zero_and_a_one(read):
         ("rx_i,rx_q", "rx"),
         ("I_in,Q_in", "in"),
         ("RXI,RXQ", "RX"),
-        ("real(x),imag(x)", "(x)"),
+        ("real(x),imag(x)", "x"),
+        ("I (V),Q (V)", "a"),
         ("mix_i[15:0],mix_q[15:0]", "mix"),
     ],
 )
@@ -251,10 +255,28 @@ def test_a_short_preamble_may_lie_in_the_captures_file(tmp_path, name, content):
     assert np.array_equal(whole(task.desired), D[:12, None])
 
 
+def test_sent_symbols_are_not_taken_for_a_second_antenna(tmp_path):
+    for other, name in (D, "tx"), (D.real, "level"):
+        path = save(tmp_path / "a.csv", text(X, other, head=f"rx,{name}"))
+        with pytest.raises(InputError, match=f"'{name}' may be no received signal"):
+            load(path, capture=True)
+    antennas = save(tmp_path / "a.mat", {"x1": X, "x2": D})
+    assert load(antennas, path, capture=True, target="rx").features == ("x1", "x2")
+
+
 def test_a_real_side_is_complex_beside_a_complex_one():
     x, d = Signals.from_arrays(X.real, D).read()
     assert x.dtype == complex and np.array_equal(x[:, 0], X.real) and np.array_equal(d, D)
     assert whole(Signals.capture(X, [1, -1]).desired).dtype == complex
+
+
+def test_a_design_says_whether_channels_are_paired(tmp_path):
+    stereo, named = (save(tmp_path / name, SAVINGS[name][0]) for name in ("a.wav", "named.csv"))
+    design = blank_design(Options(taps=3, inputs=1, is_complex=True))
+    assert np.array_equal(load(stereo, stereo, like=design).read()[1], X)
+    assert np.array_equal(whole(load_references(stereo, design)[0])[:, 0], X)
+    real = blank_design(Options(taps=3, inputs=2))
+    assert load_references(named, real)[0].channels == ("Q", "I")
 
 
 def test_raw_is_for_the_file_whose_name_gives_no_type(tmp_path):
