@@ -26,6 +26,9 @@ _MEASURES = {
     "holdout_accuracy": ("held-out accuracy", "{:.2%}"),
     "final_mse": ("last quarter's MSE", "{:.5g}"),
     "reduction_db": ("reduction", "{:.2f} dB"),
+    "mer_db": ("MER", "{:.2f} dB"),
+    "evm": ("EVM", "{:.2%}"),
+    "ser": ("symbol errors", "{:.3%}"),
 }
 
 
@@ -36,12 +39,19 @@ def describe_core(design: Design) -> str:
     shape = counted(design.inputs, "input") + f" of {design.taps:,} taps" * bool(design.taps)
     if design.hum:
         shape = f"{counted(design.harmonics, 'harmonic')} of {design.hum:g} Hz"
+    shape = shape.replace(" input", " complex input") if design.is_complex else shape
+    if design.constellation:
+        shape += f" and {counted(design.feedback_taps, 'feedback tap')}" * bool(
+            design.feedback_taps
+        )
+        shape += f" to {counted(design.outputs, 'stream')} of {design.constellation}"
     shape += f" behind a delay of {design.bulk_delay:,}" * bool(design.bulk_delay)
     learning = f"{design.rule} at {step_text(design.step)}" if design.learns_on_chip else "frozen"
+    beat = "symbol" if design.constellation else "sample"
     return (
         f"{design.name}: {design.arch}, {shape}, {learning}; "
         f"{q.input} in, {q.weight} weights, {q.output} out; "
-        f"{counted(clocks.clocks_per_sample, 'clock')} a sample, latency {clocks.latency}"
+        f"{counted(clocks.clocks_per_sample, 'clock')} a {beat}, latency {clocks.latency}"
     )
 
 
@@ -59,6 +69,8 @@ def measured(name: str, value: float) -> str:
 
 def scores_table(scores: Sequence[tuple[str, "Score"]]) -> Grid:
     shown = [name for name in _MEASURES if any(name in score.as_dict() for _, score in scores)]
+    if "mer_db" in shown:  # which says what the errors do
+        shown = shown[shown.index("mer_db") :]
     rows = [
         [label, *(_MEASURES[n][1].format(values[n]) if n in values else "" for n in shown)]
         for label, score in scores

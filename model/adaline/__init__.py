@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from adaline.design import Design
+    from adaline.equalizer import Equalizer
     from adaline.estimators import Adaline, AdalineRegressor, Madaline
     from adaline.filter import AdaptiveFilter
     from adaline.formats import Precision, Q
@@ -16,6 +17,7 @@ __all__ = [
     "AdalineRegressor",
     "AdaptiveFilter",
     "Design",
+    "Equalizer",
     "Madaline",
     "Options",
     "Precision",
@@ -29,6 +31,7 @@ _HOMES = {
     "AdalineRegressor": "estimators",
     "AdaptiveFilter": "filter",
     "Design": "design",
+    "Equalizer": "equalizer",
     "Madaline": "estimators",
     "Options": "options",
     "Precision": "formats",

@@ -225,7 +225,7 @@ class Options:
             return "nlms"
         looks_ahead = self.arch is not None and ARCHITECTURES[self.arch].looks_ahead
         needs_lms = self.step is not None or looks_ahead or self.update == "batch"
-        needs_lms = needs_lms or self.hum or self.constellation
+        needs_lms = bool(needs_lms or self.hum or self.constellation)
         return "nlms" if is_filter and not needs_lms else "lms"
 
 

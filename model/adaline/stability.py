@@ -68,8 +68,8 @@ def mean_step(design: Design, power: float) -> float:
 
 
 def last_mean_step(design: Design, power: float) -> float:
-    """The same, once the recipe's halvings are done."""
-    return mean_step(design, power) / 2**design.recipe.halvings
+    """The same, once the recipe's halvings are done and an equalizer follows its decisions."""
+    return mean_step(design, power) / 2 ** (design.recipe.halvings + design.tracking_halvings)
 
 
 def runaway_error(weights: NDArray[np.float64], input_peak: float, target_peak: float) -> float:

@@ -143,11 +143,19 @@ def predict(
     """Apply a saved design to new rows or a new recording, with its weights held."""
     from adaline import design_file, files
     from adaline_cli import display, summary
-    from adaline_cli.jobs import predicting
+    from adaline_cli.jobs import equalizing, predicting
     from adaline_cli.jobs.source import Source
 
     design, source = design_file.load(design_path), Source(data, **reading)
     require_as_built(design, repeated)
+    if design.constellation:
+        equalized = equalizing.equalize(design, source, path, force=force, observer=terminal)
+        label = "weights held" if design.frozen else "still learning"
+        display.show_scores(terminal, summary.scores_table([(label, equalized.score)]))
+        display.show_files(terminal, equalized.files)
+        terminal.answer(equalized.score.as_dict() | {"files": equalized.files})
+        equalized.require()
+        return
     if design.taps:
         score, paths, withheld = predicting.filter_recording(
             design, source, path, clip=clip, force=force, observer=terminal

@@ -61,6 +61,8 @@ class Source:
         asked, options = options, Options(**own | options.given())
         if options.hum:
             task: Table | Signals = self._noisy_signal().at_rate(options.sample_rate)
+        elif options.constellation:
+            task = self.capture()
         else:
             task = self._load(bool(asked.taps or asked.ahead or asked.delay or asked.bulk_delay))
         observer.loaded(task)
@@ -74,8 +76,15 @@ class Source:
         task = replace(self, features=lead)._load(True, like)
         return of_kind(Signals, task, f"{self.data} is a table, with no hum").alone()
 
+    def capture(self, like: Design | None = None) -> Signals:
+        """An equalizer's samples, and any sent symbols."""
+        task = self._load(True, like, capture=True)
+        return of_kind(Signals, task, f"{self.data} is a table: an equalizer takes a capture")
+
     def signals_for(self, design: Design) -> Signals:
         """The channels that a filter knows by name if the file has them, else those asked for."""
+        if design.constellation:
+            return self.capture(design)
         if design.hum:
             with suppress(InputError):
                 return replace(self, target=self.target or design.target)._noisy_signal(design)
@@ -119,11 +128,14 @@ class Source:
             return self._load(False)
         return self.query_for(design).table(design, Path(self.data).name)
 
-    def _load(self, signal: bool, like: Design | None = None) -> Table | Signals:
+    def _load(
+        self, signal: bool, like: Design | None = None, capture: bool = False
+    ) -> Table | Signals:
         return load(
             self.data,
             self.desired,
             signal=signal,
+            capture=capture,
             like=like,
             target=self.target,
             features=self.features,

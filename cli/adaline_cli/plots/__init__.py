@@ -1,6 +1,7 @@
 """Every plot, as a function that returns a Matplotlib figure. None touches pyplot's state."""
 
 from adaline_cli.plots.canvas import image
+from adaline_cli.plots.constellation import constellation
 from adaline_cli.plots.formats import cost_front, loss_against_bits, ranges
 from adaline_cli.plots.learning import confusion, learning_curves, weight_tracks, weights
 from adaline_cli.plots.signals import reduction, response, spectra
@@ -8,6 +9,7 @@ from adaline_cli.plots.surfaces import decision_regions, error_surface, teaching
 
 __all__ = [
     "confusion",
+    "constellation",
     "cost_front",
     "decision_regions",
     "error_surface",

@@ -55,6 +55,8 @@ def tiles(
 
 def _main(score: Score) -> tuple[str, str]:
     """The measure that a reader asks for first."""
+    if score.mer_db is not None:
+        return f"{score.mer_db:z.1f} dB", "MER" + ", estimated" * (score.ser is None)
     if score.reduction_db is not None:
         return f"{score.reduction_db:z.1f} dB", "error reduction"
     if score.holdout_accuracy is not None:

@@ -43,6 +43,11 @@ def _figures(
     if optimized:
         caption = "The most that fresh data is likely to lose, around the chosen formats."
         yield "Loss against hardware", caption, plots.cost_front(optimized)
+    if comparison.fixed.design.constellation:
+        caption = (
+            "From the last quarter. Before is the best single sample, with its gain set right."
+        )
+        yield "Constellation", caption, plots.constellation(comparison)
     if comparison.fixed.history.power is not None:
         caption = "In fixed point. The gap between the two upper lines is what was cancelled."
         if comparison.fixed.design.guarded:
@@ -60,7 +65,8 @@ def _figures(
         yield "Loss against bits", caption, plots.loss_against_bits(sweep)
 
     if comparison.fixed.design.taps:
-        yield "Spectra", "From the last quarter of the run.", plots.spectra(comparison)
+        if not comparison.fixed.design.constellation:
+            yield "Spectra", "From the last quarter of the run.", plots.spectra(comparison)
         if comparison.fixed.design.taps > 1:
             yield "Learned response", "At the end of the run.", plots.response(comparison)
     elif comparison.fixed.design.classes:

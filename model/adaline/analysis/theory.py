@@ -56,7 +56,7 @@ def misadjustment(design: Design, optimum: LeastSquares) -> float | None:
     """The excess error that the last step leaves, as a share of the least; None if unknown."""
     if design.leak or not design.recipe.epochs or not design.learning_rule.is_linear:
         return None
-    step = design.step / 2**design.recipe.halvings
+    step = design.step / 2 ** (design.recipe.halvings + design.tracking_halvings)
     if design.update == "batch":  # the gradient is exact
         return 0.0
     if design.learning_rule.has_epsilon:
@@ -88,7 +88,7 @@ def _modes(comparison: Comparison) -> _Modes | None:
     design, recipe = training.design, training.design.recipe
     if not optimum or design.fan_in > _MOST_MODES or not (step := linear_step(design, optimum)):
         return None
-    samples = recipe.epochs * len(comparison.plan.course)
+    samples = recipe.epochs * len(comparison.plan.course) >> design.tracking_halvings
     if recipe.halvings:  # all the halved steps together go as far as one more stretch
         samples = min(recipe.steady + recipe.halve_every, samples)
     powers, directions = np.linalg.eigh(optimum.R)
@@ -104,7 +104,8 @@ def slow_convergence(comparison: Comparison) -> Iterator[Finding]:
     design = training.design
     if not optimum or not comparison.optimum or design.leak or training.stop != "epochs":
         return
-    if design.fan_in > _MOST_MODES or design.hum:  # sines are as white as inputs can be
+    # Sines are as white as inputs can be, and an equalizer's review has looked at its pace.
+    if design.fan_in > _MOST_MODES or design.hum or design.constellation:
         return
     least = comparison.optimum.settled_mse
     above = training.score.settled_mse - least

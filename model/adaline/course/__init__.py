@@ -1,7 +1,10 @@
 """A course is a task as one design sees it. Only this package knows a table from a signal."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from adaline.course.equalizer.course import EqualizerCourse
+from adaline.course.equalizer.outline import outline_equalizer
 from adaline.course.protocol import Course
 from adaline.course.signals import SignalCourse
 from adaline.course.signals.kinds import signal_course
@@ -15,21 +18,41 @@ from adaline.errors import InputError
 from adaline.options import Choices
 from adaline.stream import Stream
 
-__all__ = ["Course", "course_for", "of_signals", "of_table", "outline", "training_streams"]
+__all__ = [
+    "Course",
+    "course_for",
+    "of_capture",
+    "of_signals",
+    "of_table",
+    "outline",
+    "training_streams",
+]
 
 
 def outline(task: Table | Signals, choices: Choices) -> tuple[Design, Course]:
     """A float design of the task's shape and scaling, and its course."""
+    if choices.options.constellation:
+        signals = _as_capture(task).at_rate(choices.options.sample_rate)
+        design, capture = outline_equalizer(signals, choices)
+        return design, EqualizerCourse(design, capture)
     if isinstance(task, Table):
         return outline_table(task, choices)
     return outline_signals(task, choices)
 
 
 def course_for(design: Design, task: Table | Signals) -> Course:
+    if design.constellation:
+        return EqualizerCourse.of(design, _as_capture(task))
     bipolar = design.precision is not None and design.precision.input.bipolar
     if isinstance(task, Table):
         return TableCourse(design, task, bipolar)
     return signal_course(in_units_of(task, design), task, bipolar)
+
+
+def _as_capture(task: Table | Signals) -> Signals:
+    if isinstance(task, Table):
+        raise InputError(f"{task.name} is a table: an equalizer takes a capture of samples")
+    return replace(task, is_capture=True)
 
 
 def training_streams(design: Design, task: Table | Signals) -> Iterator[Stream]:
@@ -40,6 +63,13 @@ def training_streams(design: Design, task: Table | Signals) -> Iterator[Stream]:
 def of_table(course: Course, refusal: str) -> TableCourse:
     """For what only a table has."""
     if not isinstance(course, TableCourse):
+        raise InputError(refusal)
+    return course
+
+
+def of_capture(course: Course, refusal: str) -> EqualizerCourse:
+    """For what only an equalizer's capture has."""
+    if not isinstance(course, EqualizerCourse):
         raise InputError(refusal)
     return course
 

@@ -1,5 +1,7 @@
 """The TUSER and TLAST that carry out a design's recipe."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,3 +36,9 @@ def end_batches(design: Design, control: NDArray[np.uint8], start: int) -> None:
     """Set TLAST where a batch of the design's size ends, in a piece that begins at `start`."""
     if isinstance(design.update, int):
         control[(-start - 1) % design.update :: design.update] |= LAST
+
+
+def stretches(start: int, samples: int, stretch: int) -> Iterator[slice]:
+    """A block that begins at `start`, cut at each multiple of `stretch`."""
+    for end in range(stretch - start % stretch, samples + stretch, stretch):
+        yield slice(max(end - stretch, 0), end)

@@ -28,6 +28,7 @@ class Defaults(NamedTuple):
     input_headroom: float  # times the largest value met, which the format must hold
     output_headroom: float
     keeps_target_bits: bool  # the output's headroom comes on top of its 16 bits
+    has_its_step: bool = False  # the outline chose it, together with other settings
 
 
 class Terms(NamedTuple):

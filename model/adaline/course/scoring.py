@@ -17,7 +17,10 @@ FINISHED = 1e-4  # of the targets' power: an error this low isn't held against a
 NEAR_DB = 3.0  # a smaller gain is no finding
 BEHIND_DB = 5.0  # of least squares; the fastest step alone costs 3
 
-_MEASURES = ("mse", "accuracy", "holdout_mse", "holdout_accuracy", "final_mse", "reduction_db")
+_MEASURES = (
+    *("mse", "accuracy", "holdout_mse", "holdout_accuracy", "final_mse", "reduction_db"),
+    *("mer_db", "evm", "ser"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class Score:
     holdout_accuracy: float | None = None
     final_mse: float | None = None  # a signal's last quarter, a silent end apart
     reduction_db: float | None = None  # the desired signal's variance over the error's, there
+    # An equalizer's, there too. With no sent symbols the first two are estimates.
+    mer_db: float | None = None
+    evm: float | None = None  # the error's root mean square, as a share of the symbols'
+    ser: float | None = None  # the share of sent symbols that it got wrong
     power: float = 0.0  # the variance of the targets that `settled_mse` is about
     unseen: int = 0  # rows that the held-out scores rest on
     folds: int = 0  # of cross-validation, if that is where they come from

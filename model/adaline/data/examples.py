@@ -105,5 +105,23 @@ EXAMPLES = {
             synthetic.equalizer,
             options={"taps": 11, "delay": 7},
         ),
+        Example(
+            "qam",
+            "16-QAM through echoes, with a preamble of 1,000 symbols",
+            synthetic.qam,
+            options={"constellation": "16qam", "taps": 11},
+        ),
+        Example(
+            "blind-qpsk",
+            "QPSK at 2 samples a symbol, with no training symbols",
+            synthetic.blind_qpsk,
+            options={"constellation": "qpsk", "samples_per_symbol": 2, "taps": 14},
+        ),
+        Example(
+            "backplane",
+            "PAM4 with a long tail, for feedback taps",
+            synthetic.backplane,
+            options={"constellation": "pam4", "taps": 5, "feedback_taps": 3},
+        ),
     ]
 }

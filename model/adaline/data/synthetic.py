@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from adaline.data.forms import CSV, WAV
 from adaline.data.signals import Recording, Signals
 from adaline.data.table import Table
+from adaline.parts import Values, as_parts, from_parts
+from adaline.spec.constellations import CONSTELLATIONS
 
 _CALL_RATE, _LEAD_RATE = 8_000, 1_000
 
@@ -135,5 +137,36 @@ def equalizer(width: float = 3.1, samples: int = 20_000, seed: int = 0) -> Signa
     )
 
 
-def _filtered(signal: NDArray[np.float64], response: NDArray[np.floating]) -> NDArray[np.float64]:
-    return np.convolve(signal, response)[: len(signal)].astype(np.float64)
+def qam(symbols: int = 12_000, seed: int = 0) -> Signals:
+    """The preamble alone is known, and the burst begins after 300 symbols of noise."""
+    random = np.random.default_rng(seed)
+    sent = random.choice(CONSTELLATIONS["16qam"].symbols, symbols)
+    echoes = np.concatenate((np.zeros(300), [0.15j, 0.6 - 0.5j, -0.2 - 0.25j, 0.1]))
+    return Signals.capture(_noisy(_filtered(sent, echoes), 30, random), sent[:1000])
+
+
+def blind_qpsk(symbols: int = 12_000, seed: int = 0) -> Signals:
+    """Raised-cosine pulses, sampled off their peaks, and an echo."""
+    random = np.random.default_rng(seed)
+    pulses = np.kron(random.choice(CONSTELLATIONS["qpsk"].symbols, symbols), [1, 0])
+    time = np.arange(-8, 9) / 2 + 0.2
+    pulse = np.sinc(time) * np.cos(0.4 * np.pi * time) / (1 - (0.8 * time) ** 2)
+    heard = _filtered(pulses, np.convolve(pulse, [0.8 + 0.4j, 0, 0, -0.3 + 0.35j]))
+    return Signals.capture(_noisy(heard, 22, random))
+
+
+def backplane(symbols: int = 12_000, seed: int = 0) -> Signals:
+    """Real samples. All the sent symbols are known, as in a test with a pattern generator."""
+    random = np.random.default_rng(seed)
+    sent = random.choice(np.real(CONSTELLATIONS["pam4"].symbols), symbols)
+    heard = _filtered(sent, np.array([0.15, 1, 0.8, 0.45, 0.2]))
+    return Signals.capture(_noisy(heard, 30, random), sent)
+
+
+def _noisy(signal: Values, snr_db: float, random: np.random.Generator) -> Values:
+    noise = from_parts(random.normal(size=as_parts(signal).shape), np.iscomplexobj(signal))
+    return signal + noise * signal.std() / noise.std() * 10 ** (-snr_db / 20)
+
+
+def _filtered(signal: Values, response: Values) -> Values:
+    return np.convolve(signal, response)[: len(signal)]

@@ -78,7 +78,9 @@ def plan(
     options, reasons = options or Options(), reasons or {}
     choices = Choices(options, reasons)
     design, course = outline(task, choices)
-    design = with_step(with_recipe(design, course, choices), course, choices)
+    design = with_recipe(design, course, choices)
+    if not course.defaults.has_its_step:
+        design = with_step(design, course, choices)
     keep_best = design.learns_from_signs and options.epochs is None
     result = Plan(design, course, (), options.tolerance, keep_best, None, options, reasons)
     if fixed:

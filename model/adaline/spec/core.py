@@ -173,5 +173,6 @@ class CoreSpec:
         """D: sample n's update is first seen by sample n + D + 1, or by the one after a TLAST."""
         if self.batched or self.frozen:
             return 0
-        kinds = self.is_complex, bool(self.constellation), self.blind
+        on_ring = bool(self.constellation) and self.slicer.is_ring
+        kinds = self.is_complex, bool(self.constellation), self.blind, on_ring
         return self.architecture.update_delay(self.fan_in, *kinds)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaline import stability
-from adaline.course.control import control_bytes, core_epochs, held
+from adaline.course.control import control_bytes, core_epochs, held, stretches
 from adaline.course.protocol import Course, Defaults, Review, Terms, Variant
 from adaline.course.run import History, Run
 from adaline.course.scaling import (
@@ -140,7 +140,7 @@ class SignalCourse(Course):
                 stream = self.stream(design, block, epoch)
                 if not epoch:
                     run.clipped += int(count_clipped(design, block.inputs, block.targets).sum())
-                for part in _parts(block.start, len(stream), stretch):
+                for part in stretches(block.start, len(stream), stretch):
                     results = run.feed(stream[part])
                     _deliver(design, block.desired[part], *results, meter, last_sink)
                     if meter.seen % stretch == 0 or meter.seen == len(self):
@@ -300,12 +300,6 @@ class SignalCourse(Course):
         x, d = self.task.read(start, stop)
         signals = Signals.from_arrays(x, d if self.task.desired else None, rate=self.task.rate)
         return self.moved(design, type(self)(design, signals, self.bipolar))
-
-
-def _parts(start: int, samples: int, stretch: int) -> Iterator[slice]:
-    """A block that begins at `start`, cut at each multiple of `stretch`."""
-    for end in range(stretch - start % stretch, samples + stretch, stretch):
-        yield slice(max(end - stretch, 0), end)
 
 
 def _deliver(

@@ -1,0 +1,151 @@
+"""Whether an equalizer does its job."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from adaline.answer import Answer, Status
+from adaline.course.equalizer import delays
+from adaline.course.equalizer.capture import Capture, last_quarter
+from adaline.course.equalizer.causes import Causes
+from adaline.course.equalizer.quality import (
+    CLOSED_EYE,
+    OPEN_EYE,
+    apparent_mse_at,
+    closed_eye,
+    error_rate,
+)
+from adaline.course.equalizer.scores import PREAMBLE_LOST, preamble_error, sent_for
+from adaline.course.equalizer.symbols import nearest
+from adaline.course.protocol import Review
+from adaline.course.run import History
+from adaline.course.scoring import FINISHED, Score, decibels
+from adaline.design import Design
+from adaline.finding import Finding
+from adaline.options import Options
+from adaline.parts import Values
+
+TRAINED_BEHIND_DB, BLIND_BEHIND_DB = 1.25, 2.5  # of least squares at its best delay
+_FITTED_VALUES = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Ending:
+    """A float run, with its outputs in the stretch that is scored."""
+
+    capture: Capture
+    design: Design
+    given: Options
+    outputs: Values
+    score: Score
+    history: History
+
+    def review(self, unequalized: Score) -> Review:
+        score, slicer, mer_db = self.score, self.design.slicer, self.score.mer_db or 0.0
+        ser = error_rate(slicer, score, self.outputs)
+        causes = Causes(self.capture, self.design, self.given, mer_db)
+        if fault := closed_eye(slicer, score, self.outputs):
+            return self._closed(ser, fault, causes)
+
+        least = self._least_error()
+        text = f"The eye is open: its MER is {mer_db:.1f} dB, from {unequalized.mer_db:.1f} dB"
+        text += f", and least squares reaches {decibels(score.power, least):.1f} dB" * bool(least)
+        text += f". {self._errors(ser)}"
+        findings = [*causes.carrier(self.outputs), *causes.clock(), *self._lost_lock()]
+        if score.ser is None:
+            findings += causes.preamble()
+        allowed = TRAINED_BEHIND_DB if self.design.recipe.training_symbols else BLIND_BEHIND_DB
+        behind = decibels(score.settled_mse, max(least, FINISHED)) if least else 0.0
+        if not findings and (behind > allowed or ser > OPEN_EYE):
+            findings += causes.settings()
+        if not findings and behind > allowed:
+            evidence = f"It ends {behind:.1f} dB short of least squares at the best delay."
+            advice = "It needs a longer capture, more training symbols or fewer taps."
+            findings.append(Finding("slow-convergence", evidence, advice=advice))
+        if not findings and ser > OPEN_EYE:
+            findings += causes.shape()
+        status: Status = "doubtful" if findings or ser > OPEN_EYE else "good"
+        return Review(Answer(status, text), tuple(findings))
+
+    def _closed(self, ser: float, fault: str, causes: Causes) -> Review:
+        text = f"{fault.capitalize()}." + f" {self._errors(ser)}" * (ser >= CLOSED_EYE)
+        suspects = (causes.carrier(self.outputs), causes.clock(), causes.settings())
+        others = causes.spacing(), causes.preamble(), causes.constellation(), causes.shape()
+        finding = next(chain(*suspects, *others), None)
+        if finding is None and not self.design.recipe.training_symbols:
+            text += " No blind start that was tried opens it: give training symbols with --desired."
+        return Review(Answer("bad", text), (finding,) if finding else ())
+
+    def _errors(self, ser: float) -> str:
+        count = self.score.unseen
+        if self.score.ser is not None:
+            return (
+                f"Of {count:,} symbols that it didn't train on, {round(ser * count):,} are wrong."
+            )
+        share = f"about {ser:.1%}" if ser >= 0.001 else "under 0.1%"
+        return f"With no sent symbols to score by, that is an estimate: {share} are wrong."
+
+    def _least_error(self) -> float:
+        """At the best delay, on the same symbols; 0 if they are too few to tell."""
+        design = self.design
+        final = last_quarter(self.capture.active(design))[-(_FITTED_VALUES // design.fan_in) :]
+        outputs = self.outputs[-len(final) :]
+        shown, sent = sent_for(self.capture, design, final, outputs)
+        if sent is None or len(shown) < len(outputs):
+            sent = nearest(design.slicer, outputs)
+        found = delays.best_shift(design, self.capture.vectors(final), sent)
+        return found[1] if found else 0.0
+
+    def _lost_lock(self) -> Iterator[Finding]:
+        opened, closed = _eye(self.capture, self.design, self.history)
+        if closed is not None:
+            evidence = f"The eye was open, and closed again near symbol {closed:,}."
+            advice = (
+                "A fade, a gap or a jump in phase lies there, after which symbols may be turned."
+            )
+            yield Finding("lost-lock", evidence, advice=advice)
+        elif (
+            self.score.ser is None
+            and _opens_late(self.capture, self.design, opened)
+            and preamble_error(self.capture, self.design) > PREAMBLE_LOST
+        ):
+            evidence = f"The eye opened only near symbol {opened:,}, and its weights no longer "
+            evidence += "fit the preamble, so the symbols may be turned or delayed."
+            yield Finding("lost-lock", evidence, advice="Send a longer preamble.")
+
+
+def _eye(capture: Capture, design: Design, history: History) -> tuple[int | None, int | None]:
+    """In the first pass: the symbol by which it is open, and one at which it has closed again."""
+    active, starts = capture.active(design), np.append(0, history.samples[:-1])
+    inside = (starts >= active.start) & (history.samples <= active.stop)
+    ends, errors = history.samples[inside], history.mse[inside]
+    is_open = np.flatnonzero(errors < apparent_mse_at(design.slicer, OPEN_EYE))
+    if not len(is_open):
+        return None, None
+    shut = np.flatnonzero(errors[is_open[0] :] > apparent_mse_at(design.slicer, 3 * CLOSED_EYE))
+    return int(ends[is_open[0]]), int(ends[is_open[0] + shut[0]]) if len(shut) else None
+
+
+def _opens_late(capture: Capture, design: Design, opened: int | None) -> bool:
+    """Whether that is after the training symbols, by more than the history can resolve."""
+    taught = capture.taught(design, range(capture.symbols))
+    return bool(opened and taught and opened > taught.stop + capture.symbols // 128)
+
+
+def account(capture: Capture, design: Design, history: History) -> tuple[str, ...]:
+    """Which of the output's symbols can be used, and how they lie against the sent ones."""
+    recipe, active = design.recipe, capture.active(design)
+    opened, sentences = _eye(capture, design, history)[0], []
+    if len(active) < capture.symbols - design.taps:
+        sentences.append(
+            f"It learns from symbols {active.start + 1:,} to {active.stop:,} "
+            f"of {capture.symbols:,}, and is frozen for the rest."
+        )
+    if opened and (_opens_late(capture, design, opened) or not recipe.training_symbols):
+        sentences.append(f"The eye is open from about symbol {opened:,}.")
+    if opened and not recipe.training_symbols:
+        degrees = 360 // design.slicer.turns
+        sentences.append(f"A blind start leaves the symbols turned by some multiple of {degrees}°.")
+    return tuple(sentences)
