@@ -207,3 +207,18 @@ def test_a_design_that_names_an_input_twice(adaline, fruit):
     Path("design.toml").write_text(Path("design.toml").read_text().replace('"mass"', '"width"'))
     assert "two inputs named 'width'" in adaline("predict design.toml fruit.csv", status=2).err
     adaline("predict design.toml fruit.csv --features width,mass")
+
+
+def test_integer_captures_give_complex_taps_and_go_back_as_integers(adaline):
+    taps = np.array([0.5 - 0.25j, 0.125j, -0.25, 0.0625 + 0.125j])
+    x = X + 1j * X[::-1]
+    d = np.convolve(x, taps)[: len(x)].round()
+    for stem, samples in ("x", x), ("d", d):
+        samples.view(float).astype("<i2").tofile(f"{stem}.cs16")
+    compared = adaline("compare x.cs16 --desired d.cs16 --taps 4 -o out --no-report --json")
+    assert compared.json["verdict"]["status"] == "good"
+    response = np.loadtxt("out/response.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose(response[:, 1] + 1j * response[:, 2], taps, atol=1e-3)
+    assert abs(np.fromfile("out/output.cs16", "<i2") - d.view(float))[-500:].max() <= 2
+    adaline("train x.cs16 --desired d.cs16 --taps 4 -o design.toml")
+    assert core_words("design.toml", "x.cs16", "d.cs16") == (X.tolist(), d.real.tolist())
