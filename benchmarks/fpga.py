@@ -19,6 +19,16 @@ from adaline_sim.package import generate
 
 SEEDS = (1, 2, 3)
 FILTER = Design(taps=16, bias=False, step=2**-5, precision=Precision("Q1.15", "Q2.30", "Q1.15", 18))
+COMPLEX = replace(
+    FILTER, taps=7, arch="pipelined", is_complex=True, precision=Precision(coefficient_bits=17)
+)
+EQUALIZER = replace(
+    COMPLEX,
+    constellation="16qam",
+    step=2**-7,
+    tracking_halvings=2,
+    precision=Precision("Q3.13", "Q3.29", "Q3.13", 17),
+)
 
 # Each core, and the best public core of its kind in the same flow, in M samples/s.
 CORES = {
@@ -27,6 +37,9 @@ CORES = {
     "pipelined-vector": (replace(FILTER, arch="pipelined", inputs=16, taps=0, bias=True), 93.1),
     "direct": (FILTER, 39.1),
     "folded-64": (replace(FILTER, arch="folded", taps=64), None),
+    "complex": (COMPLEX, 96.9),
+    "16qam": (EQUALIZER, 96.9),
+    "16qam-blind": (replace(EQUALIZER, blind=True, blind_halvings=3), None),
 }
 
 

@@ -39,21 +39,36 @@ class Field:
 def input_fields(design: Design) -> tuple[Field, Field]:
     """The fields of `s_axis_tdata`."""
     inputs = Field("input", 0, design.port_inputs, design.fixed.input)
-    return inputs, Field("target", inputs.end, design.outputs, design.fixed.output)
+    return inputs, Field("target", inputs.end, design.port_targets, design.fixed.output)
 
 
 def output_fields(design: Design) -> tuple[Field, Field, Field]:
     """The fields of `m_axis_tdata`."""
     nets = Field("net", 0, design.nets, design.fixed.output)
     errors = Field("error", nets.end, design.nets, design.fixed.output)
+    if design.constellation:
+        code = Q(design.slicer.code_bits, 0)
+        return nets, errors, Field("decision", errors.end, design.nets, code)
     index = Q((design.outputs - 1).bit_length() + 1, 0)
     return nets, errors, Field("decision", errors.end, 1, SIGN if design.outputs == 1 else index)
+
+
+def known_bit(design: Design) -> int:
+    """The bit of an equalizer's `s_axis_tuser` which says that the target was really sent."""
+    return 1 + design.shrink_bits
+
+
+def user_bits(design: Design) -> int:
+    return known_bit(design) + bool(design.constellation)
 
 
 def ports(design: Design) -> list[Port]:
     control = "bit 0 freezes the weights" if design.learns_on_chip else "ignored"
     if design.learns_on_chip and design.shrink_bits:
         control += f"; bits {design.shrink_bits}:1 halve the step that many times"
+    if design.constellation:
+        known = f"bit {known_bit(design)} says that the target is known"
+        control = f"{control}; {known}" if design.learns_on_chip else known
     carried = "the noisy signal" if design.hum else "inputs, then targets"
     streams = [
         Port("clk", "input", 1, "clock, rising edge"),
@@ -62,7 +77,7 @@ def ports(design: Design) -> list[Port]:
         Port("s_axis_tready", "output", 1, "the core takes it"),
         Port("s_axis_tdata", "input", input_fields(design)[-1].end, carried),
         Port("s_axis_tlast", "input", 1, "ends a batch or stream: applies updates, drains results"),
-        Port("s_axis_tuser", "input", 1 + design.shrink_bits, control),
+        Port("s_axis_tuser", "input", user_bits(design), control),
         Port("m_axis_tvalid", "output", 1, "a result is offered"),
         Port("m_axis_tready", "input", 1, "the receiver takes it"),
         Port("m_axis_tdata", "output", output_fields(design)[-1].end, "nets, errors, decision"),

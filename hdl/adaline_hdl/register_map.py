@@ -36,6 +36,7 @@ class Register(NamedTuple):
 FREEZE = Flag("FREEZE", 0, "samples taken from now on don't learn")
 RESET_WEIGHTS = Flag("RESET_WEIGHTS", 1, "write 1 to load the design's weights; reads 0")
 SETTLED = Flag("SETTLED", 0, "no update is on its way to the weights")
+LOCKED = Flag("LOCKED", 1, "every output learns from its decisions, and none blind")
 NET_OVERFLOW = Flag("NET", 0, "a net left its format")
 ERROR_OVERFLOW = Flag("ERROR", 1, "an error left its format")
 WEIGHT_OVERFLOW = Flag("WEIGHT", 2, "a weight left its format")
@@ -69,9 +70,9 @@ MAINS = Register("MAINS", 0x28, False, "how far the oscillator is from nominal; 
 class RegisterMap:
     """The parts of the map that depend on the design.
 
-    Weight i of unit u is number u·fan_in + i, sign-extended. A weight of over 32 bits takes two
-    words, low first: reading the low word latches the high one, and writing the high word
-    stores both.
+    Weight i of unit u is number u·fan_in + i, sign-extended. A complex output is two units: the
+    real parts, and then the imaginary ones. A weight of over 32 bits takes two words, low first:
+    reading the low word latches the high one, and writing the high word stores both.
     """
 
     design: Design
@@ -108,7 +109,8 @@ class RegisterMap:
 
     @property
     def registers(self) -> tuple[Register, ...]:
-        return REGISTERS + self.gauges
+        status = STATUS._replace(flags=(SETTLED, LOCKED)) if self.design.detects_lock else STATUS
+        return tuple(status if each is STATUS else each for each in REGISTERS) + self.gauges
 
     @property
     def weight_stride(self) -> int:

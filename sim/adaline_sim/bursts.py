@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.formats import Q
-from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_SHIFT, Stream
 from adaline_sim.bench.contract import ALL_STROBES
 
 
@@ -59,16 +59,20 @@ def first_samples(bursts: Iterable[Burst], count: int) -> Iterator[Burst]:
 def data_bursts(design: Design, streams: Iterable[Stream], pauses: bool) -> Iterator[Burst]:
     """A user's samples, refused if the core's ports couldn't carry them."""
     share = 0.3 if pauses else 0.0
-    control_bits = LAST | FREEZE | design.max_shrink << SHRINK_SHIFT
+    control_bits = LAST | FREEZE | KNOWN | design.max_shrink << SHRINK_SHIFT
     for stream in filter(len, streams):
         shape = len(stream), design.port_inputs
         _check_words("inputs", stream.inputs, shape, design.fixed.input)
-        _check_words("targets", stream.targets, (len(stream), design.outputs), design.fixed.output)
+        _check_words(
+            "targets", stream.targets, (len(stream), design.port_targets), design.fixed.output
+        )
         if np.bitwise_or.reduce(stream.control) | control_bits != control_bits:
             raise InputError(
                 f"the stream halves the step more than this core's {design.max_shrink} times: "
                 "give the design more shrink bits"
             )
+        if not design.constellation and (stream.control & KNOWN).any():
+            raise InputError("only an equalizer takes known symbols: give it a constellation")
         yield Burst(stream, share, share)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from adaline.design import Design
 from adaline.learner import Learner
-from adaline.stream import FREEZE, LAST, SHRINK_MASK, SHRINK_SHIFT, Results, Stream
+from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_MASK, SHRINK_SHIFT, Results, Stream
 from adaline_hdl import register_map as regs
 from adaline_sim.bench.contract import ALL_STROBES, signed
 
@@ -37,7 +37,7 @@ class CoreModel:
         if not self.design.registers:
             return self.learner.run(stream)
         shrink = np.maximum(stream.control >> SHRINK_SHIFT & SHRINK_MASK, self._shrink)
-        control = stream.control & (LAST | FREEZE) | self._freeze | shrink << SHRINK_SHIFT
+        control = stream.control & (LAST | KNOWN | FREEZE) | self._freeze | shrink << SHRINK_SHIFT
         results = self.learner.run(replace(stream, control=control))
         self._samples += len(stream)
         squares = (results.errors[:, 0] >> self._layout.power_dropped_bits) ** 2
@@ -58,11 +58,12 @@ class CoreModel:
             self._high_read = weight >> 32 & WORD
             return regs.OKAY, weight & WORD
         counts = zip(_OVERFLOW_FLAGS, self.learner.tallies, self._overflows_cleared, strict=True)
+        locked = self.design.detects_lock and self.learner.locked
         values = {
             regs.ID.address: self._layout.design_id,
             regs.CONTROL.address: self._freeze << regs.FREEZE.bit,
             regs.SHRINK.address: self._shrink,
-            regs.STATUS.address: 1 << regs.SETTLED.bit,
+            regs.STATUS.address: 1 << regs.SETTLED.bit | locked << regs.LOCKED.bit,
             regs.SAMPLES.address: self._samples & WORD,
             regs.ERROR_POWER.address: self._power >> regs.POWER_AVERAGE_SHIFT,
             regs.OVERFLOW.address: sum((t.overflows > old) << flag.bit for flag, t, old in counts),

@@ -1,4 +1,4 @@
-"""Stimulus for logic that wakes only in a long, orderly run: the two-path guard, and the mains."""
+"""Stimulus for logic that wakes only in a long, orderly run: a guard, the mains, an equalizer."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ import numpy as np
 from adaline.design import Design
 from adaline.spec import mains
 from adaline.stream import FREEZE, Stream
+from adaline_sim import equalizer_scene
 from adaline_sim.bursts import Burst
 
 
@@ -54,6 +55,8 @@ def length(design: Design) -> int:
     """Samples in the design's scene; 0 if it needs none."""
     if design.hum:
         samples = sum(blocks for blocks, _ in _HUMS) << mains.tuning_of(design).block_bits
+    elif design.constellation:
+        samples = equalizer_scene.length(design)
     else:
         samples = sum(act.blocks for act in _CALL) * _act_block(design) * design.guarded
     return min(samples, _MOST_SAMPLES)
@@ -61,6 +64,10 @@ def length(design: Design) -> int:
 
 def bursts(design: Design, seed: int) -> Iterator[Burst]:
     """From a reset, and for as long as is asked."""
+    return (equalizer_scene.bursts if design.constellation else _cancelling)(design, seed)
+
+
+def _cancelling(design: Design, seed: int) -> Iterator[Burst]:
     random, q, fresh = np.random.default_rng(seed), design.fixed, True
     while True:
         for inputs, targets in (_hum if design.hum else _call)(design, random):

@@ -90,7 +90,9 @@ def simulate(
             with files.staged_file(Path(waves), force=force, inputs=sources) as draft:
                 shutil.move(job.folder / WAVES, draft)
     if verdict.passed and not netlist:
-        fault = _timing_fault(verdict, sources[0]) or _own_test_fault(design, sources[0], simulator)
+        fault = _timing_fault(design, verdict, sources[0]) or _own_test_fault(
+            design, sources[0], simulator
+        )
         verdict = replace(verdict, mismatches=int(bool(fault)), fault=fault)
     return verdict
 
@@ -195,10 +197,11 @@ def _verdict(
     )
 
 
-def _timing_fault(verdict: Verdict, core: Path) -> str | None:
+def _timing_fault(design: Design, verdict: Verdict, core: Path) -> str | None:
     """A core must keep the timing that the comment at its top promises."""
     text = core.read_text(encoding="utf-8", errors="replace")
-    figures = {"Latency": verdict.latency, "Clocks per sample": verdict.clocks_per_sample}
+    beat = "symbol" if design.constellation else "sample"
+    figures = {"Latency": verdict.latency, f"Clocks per {beat}": verdict.clocks_per_sample}
     for heading, measured in figures.items():
         stated = re.search(rf"(?m)^(?://|--) {heading} +(\d+)", text)
         if measured and stated and measured != int(stated[1]):
@@ -225,7 +228,7 @@ def _decoded(design: Design, *printed: str) -> Mismatch:
     bits = {**widths, "weight": design.fixed.weight.bits}.get(name, 64)
     address = f"{int(index):#x}"
     labels = {
-        "decision": name,
+        "decision": f"{name}[{index}]" if design.constellation else name,
         "tlast": name,
         "register": f"register {address}",
         "response": f"response at {address}",

@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from adaline.design import Design, given_its_inputs
 from adaline.formats import Q
 from adaline.learner import output_scores
-from adaline.stream import FREEZE, LAST, SHRINK_SHIFT, Stream
+from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_SHIFT, Stream
 from adaline_hdl import register_map as regs
 from adaline_hdl.cores import timing
 from adaline_sim import scenes
 from adaline_sim.bursts import Burst, Write, first_samples, with_last
 from adaline_sim.core_model import WORD, CoreModel
+from adaline_sim.levers import beats_held, levers_of
 
 Words = NDArray[np.int64]
 
@@ -71,8 +72,9 @@ def _sent_early(design: Design, bursts: Iterator[Burst], least: int) -> Iterator
             continue
         inputs = np.vstack([burst.stream.inputs for burst in run])
         if len(inputs) >= least:
-            inputs = np.resize(inputs, (delay + len(inputs), design.inputs))
-            idle = np.zeros((delay, design.outputs), np.int64), np.full(delay, FREEZE, np.uint8)
+            inputs = np.resize(inputs, (delay + len(inputs), design.port_inputs))
+            targets = np.zeros((delay, design.port_targets), np.int64)
+            idle = targets, np.full(delay, FREEZE, np.uint8)
             yield Burst(Stream(inputs[:delay], *idle), reset=run[0].reset, wait=run[0].wait)
             run[0], inputs = replace(run[0], reset=False, wait=0), inputs[delay:]
         for burst in run:
@@ -85,14 +87,15 @@ class _Author:
     def __init__(self, design: Design, samples: int, seed: int) -> None:
         self.design, self.q = design, design.fixed
         self.random = np.random.default_rng(seed)
-        self.depth = max(design.taps, 1)
-        most = min(_LONGEST_SHARE, max(100, 2_000_000 // (design.inputs + design.nets)))
+        self.depth = beats_held(design)
+        self.known = KNOWN * bool(design.constellation)  # what makes a target count
+        most = min(_LONGEST_SHARE, max(100, 2_000_000 // (design.port_inputs + design.nets)))
         self.share = int(np.clip((samples - 2 * design.taps) // _SHARES_PER_ROUND, 2, most))
         self.start_again()
 
     def start_again(self) -> None:
         self.model = CoreModel(self.design)
-        self.line = np.zeros((self.depth, self.design.inputs), np.int64)  # the newest row last
+        self.line = np.zeros((self.depth, self.design.port_inputs), np.int64)  # the newest last
 
     def bursts(self) -> Iterator[Burst]:
         # The bench measures latency and rate on an opening without pauses or TLAST.
@@ -173,7 +176,7 @@ class _Author:
         return self.random.choice([-1, 1], shape)
 
     def controls(self, count: int) -> NDArray[np.uint8]:
-        """Freezing, shrinking and TLAST, each at a rate that changes every few samples."""
+        """Freezing, shrinking, known targets and TLAST, at rates that change every few samples."""
 
         def sometimes(*rates: float) -> NDArray[np.bool_]:
             rate = self.random.choice(rates, count // 16 + 1).repeat(16)[:count]
@@ -181,6 +184,8 @@ class _Author:
 
         shrink = self.random.integers(0, self.design.max_shrink, count, endpoint=True)
         control = FREEZE * sometimes(0, 0, 0.1, 0.6) | LAST * sometimes(0, 0, 0, 0.05, 0.1, 0.7)
+        if self.known:
+            control |= KNOWN * sometimes(0, 0.3, 0.7, 1)
         return (control | shrink * sometimes(0, 0.2, 1) << SHRINK_SHIFT).astype(np.uint8)
 
     def stream(self, inputs: Words, targets: Words, control: Any) -> Stream:
@@ -191,9 +196,9 @@ class _Author:
     # Stretches of samples.
 
     def drawn(self, count: int, draw: Callable[[Q, tuple[int, ...]], Words]) -> Stream:
-        inputs = draw(self.q.input, (count, self.design.inputs))
+        inputs = draw(self.q.input, (count, self.design.port_inputs))
         return self.stream(
-            inputs, draw(self.q.output, (count, self.design.outputs)), self.controls(count)
+            inputs, draw(self.q.output, (count, self.design.port_targets)), self.controls(count)
         )
 
     def learnable(self, count: int, disturbed: bool = False) -> Stream:
@@ -203,11 +208,11 @@ class _Author:
         stable = (
             np.inf
             if design.learning_rule.has_epsilon
-            else (design.step * design.fan_in * stale) ** -0.5
+            else (design.step * design.parts * design.fan_in * stale) ** -0.5
         )
         level = max(min(stable, q.input.max_word * q.input.lsb), 2 * q.input.lsb)
-        inputs = q.input.to_words(self.random.uniform(-level, level, (count, design.inputs)))
-        mix = self.random.uniform(-1, 1, (design.inputs, design.outputs))
+        inputs = q.input.to_words(self.random.uniform(-level, level, (count, design.port_inputs)))
+        mix = self.random.uniform(-1, 1, (design.port_inputs, design.port_targets))
         wanted = q.input.to_reals(inputs) @ mix
         if design.taps:
             wanted = wanted - 0.5 * np.roll(wanted, min(design.taps - 1, 2), axis=0)
@@ -215,7 +220,7 @@ class _Author:
         wanted *= min(room, 0.4 * q.weight.max_word * q.weight.lsb)
         if design.learns_from_signs:
             wanted = np.where(wanted >= 0, 1.0, -1.0)
-        control = self.controls(count) if disturbed else np.zeros(count, np.uint8)
+        control = self.controls(count) if disturbed else np.full(count, self.known, np.uint8)
         if design.batched:
             control[3::4] |= LAST
         return self.stream(inputs, q.output.to_words(wanted), control)
@@ -225,14 +230,13 @@ class _Author:
         design, q = self.design, self.q
         patterns = []
         for turn in range(max(count // self.depth, 1)):
-            unit = self.model.learner.weights[
-                turn // 2 % design.layers[0][0], : design.signal_inputs
-            ]
-            agrees = (unit >= 0) == (turn % 2 == 0)
-            patterns.append(agrees.reshape(design.inputs, self.depth).T[::-1])
+            levers = levers_of(design, self.model.learner.weights, turn // 2 % design.layers[0][0])
+            patterns.append((levers >= 0) == (turn % 2 == 0))
         inputs = np.where(np.vstack(patterns), q.input.max_word, q.input.min_word)
         inputs = inputs if fill else inputs[-count:]
-        return self.stream(inputs, self.extreme(q.output, (len(inputs), design.outputs)), FREEZE)
+        return self.stream(
+            inputs, self.extreme(q.output, (len(inputs), design.port_targets)), FREEZE
+        )
 
     def to_the_rail(self, count: int, polarity: int) -> Iterator[Burst]:
         """Ask for more gain than the weights can hold, at the input level where they grow fastest.
@@ -240,20 +244,20 @@ class _Author:
         Signs alternate, or the bias would do the work.
         """
         design, q = self.design, self.q
-        pattern = np.zeros(design.inputs)
-        pattern[self.random.integers(design.inputs)] = polarity
+        pattern = np.zeros(design.port_inputs)
+        pattern[self.random.integers(design.port_inputs)] = polarity
         for piece in range(8):
             if piece == 0:
                 self.start_again()
             length = 2 * max(count // 16, 1)
             swing = np.resize([1, -1], (length, 1))
-            gain = np.abs(self.model.learner.real_weights[0, : design.signal_inputs])
-            gain = gain.reshape(design.inputs, self.depth).sum(axis=1) @ np.abs(pattern)
+            levers = levers_of(design, self.model.learner.real_weights, 0)
+            gain = np.abs(levers).sum(axis=0) @ np.abs(pattern)
             level = 0.4 * q.output.max_word * q.output.lsb / max(gain, q.weight.lsb)
             level = max(min(level, (design.step * self.depth) ** -0.5), q.input.lsb)
             inputs = q.input.to_words(swing * pattern * level)
-            targets = (swing * q.output.max_word).repeat(design.outputs, axis=1)
-            stream = self.stream(inputs, targets, LAST if design.batched else 0)
+            targets = (swing * q.output.max_word).repeat(design.port_targets, axis=1)
+            stream = self.stream(inputs, targets, LAST if design.batched else self.known)
             yield self.burst(stream, reset=piece == 0, probe=piece == 7)
 
     def searched_to_the_rail(self, count: int, polarity: int) -> Iterator[Burst]:
@@ -287,7 +291,7 @@ class _Author:
                 unit, channel = (int(self.random.integers(n)) for n in (design.nets, design.inputs))
 
     def output_of(self, unit: int) -> int:
-        return unit * self.design.outputs // self.design.nets
+        return unit * self.design.port_targets // self.design.nets
 
     def with_a_host(self, count: int) -> Iterator[Burst]:
         """Samples between register writes: each command, each refusal, weights at their rails."""
@@ -337,7 +341,7 @@ class _Author:
         unit = int(self.random.integers(design.nets))
         draw = self.sparse if turn % 2 else self.of_any_size
         sample = self.drawn(1, draw)
-        sample.control[:] = sample.control & (0xFF ^ FREEZE) | LAST
+        sample.control[:] = sample.control & (0xFF ^ FREEZE) | LAST | self.known * (turn % 3 != 1)
         if turn % 4 != 3 and not q.input.bipolar:
             self.aim_net(sample.inputs[0], unit, at_tie=turn % 2 == 0)
 
@@ -349,17 +353,18 @@ class _Author:
         return sample
 
     def aim_net(self, inputs: Words, unit: int, at_tie: bool) -> None:
-        """Change one input so that the unit's sum is on a tie, one bit from it, or at an edge."""
+        """Change one input so that the unit's sum is on a tie, one bit from it, or at an edge.
+
+        Feedback taps are left out, so with them it only comes near.
+        """
         design, q = self.design, self.q
-        coefficients = (
-            self.model.learner.weights[unit] >> q.weight.bits - q.coefficient.bits
-        ).tolist()
-        channel = int(self.random.integers(design.inputs))
+        coefficients = self.model.learner.weights >> q.weight.bits - q.coefficient.bits
+        levers = levers_of(design, coefficients, unit)
+        channel = int(self.random.integers(design.port_inputs))
         inputs[channel] = 0
-        vector = np.vstack([self.line, inputs])[:0:-1].T.ravel().tolist()
-        vector += [1 << q.input.fraction] * design.bias
-        rest = sum(c * x for c, x in zip(coefficients, vector, strict=True))
-        lever = coefficients[channel * self.depth] or 1
+        rest = int((levers * np.vstack([self.line, inputs])[1:]).sum())
+        rest += int(coefficients[unit, -1]) * design.bias << q.input.fraction
+        lever = int(levers[-1, channel]) or 1
         places = (q.coefficient * q.input).fraction - q.output.fraction
 
         if at_tie and places > 0:

@@ -20,7 +20,7 @@ from adaline_sim.bench.contract import (
 from adaline_sim.bench.delivery import longest_pause
 from adaline_sim.bursts import Burst, with_last
 from adaline_sim.core_model import CoreModel
-from adaline_sim.words import Bytes, big_endian, pack
+from adaline_sim.words import Bytes, big_endian, on_the_bus, pack
 
 _WEIGHTS_READ_OVER_THE_BUS = 16
 
@@ -60,9 +60,13 @@ class VectorWriter:
         idles[0] += min(burst.wait, self._longest_pause)
         flags[-1] |= Flag.PROBES * probe
         vectors = self._lines(
-            *map(big_endian, (flags, idles, stalls, stream.control), SAMPLE_HEAD),
+            *map(
+                big_endian,
+                (flags, idles, stalls, on_the_bus(self.design, stream.control)),
+                SAMPLE_HEAD,
+            ),
             pack(input_fields(self.design), (stream.inputs, stream.targets)),
-            pack(output_fields(self.design), (nets, errors, decisions[:, None])),
+            pack(output_fields(self.design), (nets, errors, decisions.reshape(len(stream), -1))),
         )
         if probe:
             ending = (Action.FINISH if final else Action.RESUME, 0, self.samples)

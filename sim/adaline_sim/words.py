@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline_hdl.ports import Field
+from adaline.design import Design
+from adaline.stream import KNOWN
+from adaline_hdl.ports import Field, known_bit
 
 Bytes = NDArray[np.uint8]
 
@@ -16,6 +18,12 @@ def big_endian(words: NDArray[Any], size: int) -> Bytes:
     container = 1 << (size - 1).bit_length()
     wide = np.ascontiguousarray(words[..., None].astype(f">u{container}"))
     return wide.view(np.uint8)[..., container - size :]
+
+
+def on_the_bus(design: Design, control: Bytes) -> Bytes:
+    """Control bytes as TUSER, with TLAST on top. There, KNOWN follows the last shrink bit."""
+    known = control & KNOWN
+    return (control ^ known | known // KNOWN << known_bit(design)).astype(np.uint8)
 
 
 def pack(fields: Sequence[Field], groups: Sequence[NDArray[Any]]) -> Bytes:

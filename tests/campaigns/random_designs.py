@@ -9,10 +9,12 @@ from adaline.design import VOTES, Design
 from adaline.errors import InputError
 from adaline.formats import OVERFLOWS, ROUNDINGS, Precision, Q
 from adaline.spec.architectures import ARCHITECTURES
+from adaline.spec.constellations import CONSTELLATIONS
 from adaline.spec.rules import RULES
 
 FILTER_RULES = tuple(name for name, rule in RULES.items() if not rule.learns_from_signs)
 PLAIN_RULES = tuple(name for name in FILTER_RULES if not RULES[name].is_guarded)
+MODEM_ARCHITECTURES = tuple(name for name, each in ARCHITECTURES.items() if not each.looks_ahead)
 
 
 def random_design(seed: int, most_inputs: int = 12, **fixed: Any) -> Design:
@@ -26,6 +28,17 @@ def random_design(seed: int, most_inputs: int = 12, **fixed: Any) -> Design:
         with suppress(InputError):
             return _attempt(draw, most_inputs, fixed)
     return _attempt(draw, most_inputs, fixed)
+
+
+def random_modem(seed: int, **fixed: Any) -> Design:
+    """Like `random_design`, for complex filters and equalizers."""
+    draw = random.Random(f"modem {seed}")
+    fixed = {"arch": MODEM_ARCHITECTURES[seed % len(MODEM_ARCHITECTURES)], **fixed}
+    fixed = {"constellation": draw.choice(("", "", *CONSTELLATIONS)), **fixed}
+    for _ in range(1000):
+        with suppress(InputError):
+            return _modem_attempt(draw, fixed)
+    return _modem_attempt(draw, fixed)
 
 
 def with_random_weights(design: Design, seed: int) -> Design:
@@ -86,6 +99,34 @@ def _attempt(draw: random.Random, most_inputs: int, fixed: dict[str, Any]) -> De
     if design.weights or (design.learns_on_chip and not design.units and draw.random() < 0.3):
         return design
     return with_random_weights(design, draw.getrandbits(32))
+
+
+def _modem_attempt(draw: random.Random, fixed: dict[str, Any]) -> Design:
+    fields: dict[str, Any] = {
+        "rule": draw.choice(("lms", *PLAIN_RULES)),
+        "inputs": draw.choice([1, 1, 2, 3]),
+        "taps": draw.randint(1, 7),
+        "outputs": 1,
+        "hum": 0.0,
+        "is_complex": True,
+    }
+    if constellation := fixed["constellation"]:
+        blind = fixed.get("blind", draw.random() < 0.6)
+        fields |= {
+            "is_complex": not CONSTELLATIONS[constellation].is_real or draw.random() < 0.4,
+            "outputs": draw.choice([1, 1, 2, 3]),
+            "samples_per_symbol": draw.choice([1, 1, 2, 2, 3, 5]),
+            "feedback_taps": draw.choice([0, 0, 1, 2, 3]) * (fixed["arch"] != "pipelined"),
+            "blind": blind,
+            "tracking_halvings": draw.choice([0, 1, 2, 12]),
+            "blind_halvings": draw.choice([0, 1, 3, 12]),
+            "update": "online",
+            "bulk_delay": 0,
+        }
+        q = _precision(draw)
+        output = Q(max(q.output.integer, 2 + blind), max(q.output.fraction, 4))
+        fields["precision"] = replace(q, output=output)
+    return _attempt(draw, 1, fields | fixed)
 
 
 def _precision(draw: random.Random) -> Precision:

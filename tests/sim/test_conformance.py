@@ -17,6 +17,8 @@ BIPOLAR = Precision("bipolar", "Q3.13", "Q3.8")
 FILTER = {"taps": 5, "bias": False}
 TWO_PATH = {**FILTER, "rule": "two-path", "step": 0.5, "guard_block": 8}
 HUM = {"inputs": 6, "taps": 1, "bias": False, "hum": 25, "sample_rate": 180}
+COMPLEX = {"taps": 3, "bias": False, "is_complex": True}
+EQUALIZER = {**COMPLEX, "tracking_halvings": 1, "blind_halvings": 2}
 VECTOR = {"inputs": 4}
 LINEAR = ("direct", "folded", "pipelined")
 EXACT = ("direct", "folded")
@@ -51,6 +53,22 @@ CASES = {
     },
     "rule-1-classes": (EXACT, {"inputs": 2, "outputs": 3, "rule": "madaline-1", "units": (2,)}),
     "layered": (EXACT, {"inputs": 3, "outputs": 2, "rule": "madaline-2", "units": (4, 3)}),
+    "complex": (LINEAR, {**COMPLEX, "bias": True, "registers": True, "leak": 2**-6}),
+    "complex-signs": (LINEAR, {**COMPLEX, "bias": True, "rule": "sign-data", "update": "batch"}),
+    "complex-nlms": (LINEAR, {**COMPLEX, "inputs": 2, "rule": "nlms", "bulk_delay": 5}),
+    "16qam": (LINEAR, {**EQUALIZER, "constellation": "16qam", "blind": True}),
+    "bpsk": (("direct",), {**EQUALIZER, "constellation": "bpsk", "blind": True, "registers": True}),
+    "8psk": (EXACT, {**EQUALIZER, "constellation": "8psk", "blind": True, "shrink_bits": 1}),
+    "64qam-frozen": (("pipelined",), {**EQUALIZER, "constellation": "64qam", "frozen": True}),
+    "qpsk-2x2": (
+        LINEAR,
+        {**EQUALIZER, "constellation": "qpsk", "inputs": 2, "outputs": 2, "samples_per_symbol": 2},
+    ),
+    "pam4-feedback": (
+        EXACT,
+        {**FILTER, "constellation": "pam4", "rule": "nlms", "blind": True}
+        | {"samples_per_symbol": 2, "feedback_taps": 2},
+    ),
 }
 
 
@@ -67,6 +85,14 @@ def scene_samples(name, arch):
     return scenes.length(case(name, arch)) * 4 // (3 if whole else 24)
 
 
+def usual_samples(name, arch):
+    """A complex sample takes several times as long to simulate."""
+    design = case(name, arch)
+    if design.is_complex or design.constellation:
+        return max(200, scene_samples(name, arch))
+    return 400 + scene_samples(name, arch)
+
+
 def conforms(design, simulator="icarus", samples=400):
     verdict = check_design(design, simulator, samples=samples).require()
     assert verdict.samples > 0.7 * samples
@@ -78,7 +104,7 @@ def conforms(design, simulator="icarus", samples=400):
 )
 def test_each_option_in_each_architecture(name, arch):
     design = case(name, arch)
-    verdict = conforms(design, samples=400 + scene_samples(name, arch))
+    verdict = conforms(design, samples=usual_samples(name, arch))
     assert verdict.weights_compared == design.learns_on_chip
     stated = timing(design)
     assert (verdict.latency, verdict.clocks_per_sample) == (
@@ -138,11 +164,15 @@ def test_random_designs(seed):
         *((name, arch) for name in ("two-path-registers", "hum-registers") for arch in EXACT),
         ("rule-1-majority", "direct"),
         ("layered", "folded"),
+        ("complex", "pipelined"),
+        ("8psk", "direct"),
+        ("pam4-feedback", "folded"),
     ],
 )
 def test_vhdl(name, arch):
     design = case(name, arch)
-    verdict = conforms(design, "ghdl", 250 + scene_samples(name, arch))
+    scene = 0 if design.constellation else scene_samples(name, arch)  # its first acts will do
+    verdict = conforms(design, "ghdl", 250 + scene)
     assert verdict.weights_compared == design.registers
 
 

@@ -7,7 +7,7 @@ from adaline.formats import Q
 from adaline_hdl import register_map as regs
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.result import Result
-from adaline_hdl.netlist import Circuit, Unsigned, Wire, inline, note, variable
+from adaline_hdl.netlist import Circuit, Unsigned, Wire, Words, all_of, inline, note, variable
 
 _WORD = Unsigned(32)
 _IDLE, _DECODE, _WAIT, _RESPOND = range(4)
@@ -28,6 +28,7 @@ def registers(
     result: Result,
     events: Events,
     gauges: dict[regs.Register, Wire] | None = None,
+    locked: Words | None = None,
 ) -> None:
     port, layout = circuit.ports, regs.RegisterMap(design)
     wide = layout.weight_stride == 8
@@ -105,6 +106,8 @@ def registers(
             value[regs.FREEZE.bit] = host.freeze
         if at(regs.STATUS):
             value[regs.SETTLED.bit] = readable.pending == 0
+            if locked:
+                value[regs.LOCKED.bit] = all_of(*map(locked.__getitem__, range(locked.count)))
         if host.shrink is not None and at(regs.SHRINK):
             value[:] = host.shrink
         if at(regs.SAMPLES):

@@ -7,7 +7,7 @@ from adaline.design import Design
 from adaline.formats import Q
 from adaline_hdl.blocks import oscillator
 from adaline_hdl.blocks.host import Host
-from adaline_hdl.blocks.regressor import bulk_delay, delay_line, emphasised
+from adaline_hdl.blocks.regressor import bulk_delay, by_line, delay_line, emphasised, hop_of
 from adaline_hdl.blocks.result import Result
 from adaline_hdl.netlist import (
     FLAG,
@@ -20,7 +20,7 @@ from adaline_hdl.netlist import (
     note,
     variable,
 )
-from adaline_hdl.ports import Field, input_fields, output_fields
+from adaline_hdl.ports import Field, input_fields, known_bit, output_fields, user_bits
 
 # One result on offer, one on its way, and one promised before a stall could be seen.
 FULL_RATE_DEPTH = 3
@@ -37,6 +37,7 @@ class Sample:
     last: Words
     learns: Words | None
     shrink: Words | None
+    known: Words | None  # whether an equalizer's target was really sent
     correction: Words | None  # of the mains oscillator, which made the inputs
     bright_inputs: Words | None  # after emphasis, for the two-path rule's background
     bright_target: Words | None
@@ -48,7 +49,7 @@ def taking(circuit: Circuit) -> Any:
 
 
 def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) -> Sample:
-    """Register each sample's fields, with the last `taps` inputs of each channel."""
+    """Register each sample's fields, with each channel's last `taps` inputs, or all that came."""
     port, take = circuit.ports, taking(circuit)
     on_take = Pipeline(circuit, take)
     correction = oscillator.declare_correction(circuit, design) if design.hum else None
@@ -56,7 +57,7 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
     if correction:
         inputs = oscillator.waves(on_take, design, correction)
     else:
-        inputs = _unpack(circuit, input_field)
+        inputs = by_line(Pipeline(circuit), design, _unpack(circuit, input_field))
     targets = _unpack(circuit, target_field)
 
     @Pipeline(circuit, True).stage("valid", FLAG, 1)
@@ -71,7 +72,7 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
 
     def thawed(_: Any) -> Any:
         """[input] Whether the sample learns: not if it is frozen."""
-        freeze = port.s_axis_tuser[0] if design.shrink_bits else port.s_axis_tuser
+        freeze = port.s_axis_tuser[0] if user_bits(design) > 1 else port.s_axis_tuser
         return not freeze and not (host and host.freeze)
 
     def halvings(_: Any) -> Any:
@@ -83,13 +84,18 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
         else:
             return asked
 
+    def is_known(_: Any) -> Any:
+        """[input] Whether the sample's target is a symbol that was sent."""
+        return port.s_axis_tuser[known_bit(design)]
+
+    known = on_take.stage("known", FLAG, 1)(is_known).at_stage(0) if design.constellation else None
     learns = shrink = None
     if design.learns_on_chip:
         learns = on_take.stage("learns", FLAG, 1)(thawed).at_stage(0)
         if design.shrink_bits:
             shrink = on_take.stage("shrink", Unsigned(design.shrink_bits), 1)(halvings).at_stage(0)
     inputs = bulk_delay(on_take, inputs, design.bulk_delay)
-    x = delay_line(on_take, "x", inputs, taps, True)
+    x = delay_line(on_take, "x", inputs, max(taps, hop_of(design)), True, hop_of(design))
     d = on_take.copy("target", targets, "[input] The sample's d.").at_stage(0)
     if correction:
         oscillator.follow(on_take, design, x, d, correction)
@@ -99,7 +105,7 @@ def receive(circuit: Circuit, design: Design, host: Host | None, taps: int = 1) 
         bright = emphasised(Pipeline(circuit), "bright_input", inputs, x)
         bright_x = delay_line(on_take, "bright_x", bright, taps, True)
         bright_d = emphasised(on_take, "bright_target", targets, d).at_stage(0)
-    controls = last.at_stage(0), learns, shrink
+    controls = last.at_stage(0), learns, shrink, known
     return Sample(valid.at_stage(0), x, d, *controls, correction, bright_x, bright_d)
 
 

@@ -19,11 +19,13 @@ def errors(
             shortfall = _less_sign
         case _:
             assert_never(criterion)
-    per_output = design.nets // design.outputs
-    beside = not pipe.registered and q.overflow == "saturate" and shortfall is _less_net
+    per_output = design.nets // targets.count
+    # An equalizer's targets are decided from the fitted nets, so nothing is gained there.
+    early = not pipe.registered and not design.constellation
+    beside = early and q.overflow == "saturate" and shortfall is _less_net
     source = wide if beside else nets
 
-    @pipe.stage("error", q.output, (design.outputs, per_output), source, targets)
+    @pipe.stage("error", q.output, (targets.count, per_output), source, targets)
     def unit_errors(j: Any, unit: Any, nets: Words, targets: Words) -> Any:
         """[error] How far each unit falls short of its target."""
         difference = variable(q.output + q.output)
@@ -36,7 +38,7 @@ def errors(
         difference = variable(q.output + q.output)
         outside = variable(FLAG)
         outside[:] = False
-        for j in range(design.outputs):
+        for j in range(targets.count):
             for unit in range(per_output):
                 k = j * per_output + unit
                 difference[:] = shortfall(targets[j], nets[k])

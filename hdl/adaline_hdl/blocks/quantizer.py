@@ -1,9 +1,10 @@
-"""From nets to a decision: the sign quantizer, or the largest of several."""
+"""From nets to a decision: the sign quantizer, the largest of several, or the slicer."""
 
 from typing import Any
 
 from adaline.design import Design
 from adaline.formats import BIPOLAR, Q
+from adaline_hdl.blocks import slicer
 from adaline_hdl.netlist import Pipeline, Wire, Words, inline
 from adaline_hdl.ports import output_fields
 
@@ -57,7 +58,9 @@ def largest(pipe: Pipeline, scores: Words, index_format: Q, indices: Words | Non
 
 
 def decision(pipe: Pipeline, design: Design, scores: Words, vote: Words | None) -> Words:
-    """±1 for one output, else the winning output's index."""
+    """±1 for one output, else the winning output's index. An equalizer gives codes."""
+    if design.constellation:
+        return slicer.codes(pipe, design, scores)
     if design.outputs == 1:
-        return vote or signs(pipe, "decision", scores)
+        return vote or signs(pipe, "decision", scores.part(0))
     return largest(pipe, scores, output_fields(design)[-1].format)

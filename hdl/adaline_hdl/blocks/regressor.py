@@ -1,10 +1,71 @@
-"""The bulk delay and the tapped delay line, which turn a signal into an input vector."""
+"""The bulk delay and the tapped delay line, which turn a signal into an input vector.
 
-from typing import Any
+A complex vector holds all its real parts, and then all its imaginary parts.
+"""
 
+from typing import Any, NamedTuple
+
+from adaline.design import Design
 from adaline.spec.guard import EMPHASIS_SHIFT
 from adaline_hdl.blocks.arithmetic import halved, lone_difference
 from adaline_hdl.netlist import FLAG, Pipeline, Unsigned, Words, inline, note, variable
+
+
+class Lines(NamedTuple):
+    """Delay lines of one length, side by side in each part of the input vector."""
+
+    first: int
+    channels: int
+    taps: int
+    hop: int  # values that each takes in for a result
+
+
+def hop_of(design: Design) -> int:
+    """How many of a beat's samples stay in each channel's line."""
+    return min(design.samples_per_symbol, max(design.taps, 1))
+
+
+def lines_of(design: Design) -> tuple[Lines, ...]:
+    """Those of the inputs, and of any symbols that are fed back."""
+    inputs = Lines(0, design.inputs, max(design.taps, 1), hop_of(design))
+    symbols = Lines(design.signal_inputs, design.outputs, design.feedback_taps, 1)
+    return (inputs, symbols) if design.feedback_taps else (inputs,)
+
+
+def by_line(logic: Pipeline, design: Design, beat: Words) -> Words:
+    """A beat's inputs as the delay lines take them, which for one real sample they are."""
+    if beat.count == design.inputs:
+        return beat
+    hop, channels, parts = hop_of(design), design.inputs, design.parts
+    arriving = logic.circuit.words("arriving", beat.format, parts * channels * hop)
+
+    @inline
+    def sort() -> None:
+        """[input] The beat's words for each delay line, the newest first."""
+        for part in range(parts):
+            for channel in range(channels):
+                for age in range(hop):
+                    sample = design.samples_per_symbol - 1 - age
+                    word = beat[(sample * channels + channel) * parts + part]
+                    arriving[(part * channels + channel) * hop + age].next = word
+
+    logic.drive(arriving, sort)
+    return arriving
+
+
+def with_feedback(logic: Pipeline, design: Design, line: Words, symbols: Words) -> Words:
+    """The input vector, from the inputs' lines and the symbols'."""
+    inputs, fed = design.signal_inputs, design.fed_back
+
+    @logic.stage("regressor", line.format, (design.parts, inputs + fed), line, symbols)
+    def vector(part: Any, i: Any, line: Words, symbols: Words) -> Any:
+        """[input] All the x_i: the inputs' taps, and then the feedback taps."""
+        if i < inputs:
+            return line[part * inputs + i]
+        else:
+            return symbols[part * fed + i - inputs]
+
+    return vector
 
 
 def bulk_delay(pipe: Pipeline, newest: Words, samples: int) -> Words:
@@ -58,18 +119,22 @@ def bulk_delay(pipe: Pipeline, newest: Words, samples: int) -> Words:
     return delayed
 
 
-def delay_line(pipe: Pipeline, name: str, newest: Words, taps: int, valid: Any) -> Words:
-    """Each channel's last `taps` samples, newest first. It moves only for a valid sample."""
-    line = pipe.circuit.words(name, newest.format, newest.count * taps)
+def delay_line(
+    pipe: Pipeline, name: str, newest: Words, taps: int, valid: Any, hop: int = 1
+) -> Words:
+    """Each channel's last `taps` samples, newest first. It moves `hop` places while `valid`."""
+    channels = newest.count // hop
+    line = pipe.circuit.words(name, newest.format, channels * taps)
 
     @inline
     def shift() -> None:
         """[input] The x_i, which move on only with a sample. A channel's newest comes first."""
         if valid:
-            for channel in range(newest.count):
-                line[channel * taps].next = newest[channel]
-                for tap in range(1, taps):
-                    line[channel * taps + tap].next = line[channel * taps + tap - 1]
+            for channel in range(channels):
+                for tap in range(hop):
+                    line[channel * taps + tap].next = newest[channel * hop + tap]
+                for tap in range(hop, taps):
+                    line[channel * taps + tap].next = line[channel * taps + tap - hop]
 
     pipe.drive(line, shift)
     return line
@@ -93,13 +158,13 @@ def emphasised(pipe: Pipeline, name: str, newest: Words, earlier: Words) -> Word
 
 
 def inputs_at(
-    pipe: Pipeline, name: str, newest: Words, valid: Words, taps: int, stage: int
+    pipe: Pipeline, name: str, newest: Words, valid: Words, taps: int, stage: int, hop: int = 1
 ) -> Words:
     """The input vector as its sample reaches a stage.
 
     A filter delays one sample and builds a line there, which is smaller than delaying a line.
     """
-    if taps <= 1:
+    if taps <= hop:
         return pipe.delay(newest, stage)
     arriving, counts = pipe.delay(newest, stage - 1), pipe.delay(valid, stage - 1)
-    return delay_line(pipe, name, arriving, taps, counts[0]).at_stage(stage)
+    return delay_line(pipe, name, arriving, taps, counts[0], hop).at_stage(stage)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 from adaline.design import Design
-from adaline_hdl.blocks import criterion, madaline, quantizer
+from adaline_hdl.blocks import criterion, madaline, quantizer, slicer
 from adaline_hdl.blocks.weighted_sum import fit_all, round_all, weighted_sum
 from adaline_hdl.blocks.weights import constant_weights
 from adaline_hdl.netlist import Pipeline, Words
@@ -15,17 +15,25 @@ class Result:
     errors: Words
     decision: Words
     last: Words
-    votes: Words | None
     overflows: Words  # whether a net, and whether an error, left its format
+    votes: Words | None
+    symbols: Words | None  # an equalizer's, which its errors are measured from
 
     def aligned(self, pipe: Pipeline) -> tuple[int, "Result"]:
         """The stage at which all of it is ready, and all of it at that stage."""
-        names = [field.name for field in fields(self) if field.name != "votes"]
+        names = [field.name for field in fields(self) if field.name not in ("votes", "symbols")]
         stage, parts = pipe.align(*(getattr(self, name) for name in names))
         return stage, replace(self, **dict(zip(names, parts, strict=True)))
 
 
-def result_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last: Words) -> Result:
+def result_of(
+    pipe: Pipeline,
+    design: Design,
+    sums: Words,
+    targets: Words,
+    last: Words,
+    known: Words | None = None,
+) -> Result:
     """`sums` are the first layer's. Any later layers have constant weights and no multiplier."""
     q = design.fixed
     for layer in range(1, len(design.layers)):
@@ -37,8 +45,13 @@ def result_of(pipe: Pipeline, design: Design, sums: Words, targets: Words, last:
 
     wide = round_all(pipe, "rounded_sum", sums, q.output.fraction, q.rounding, "net")
     nets = fit_all(pipe, "net", wide, q.output, q.overflow)
+    if known:
+        codes = quantizer.decision(pipe, design, nets, None)
+        symbols = slicer.symbols(pipe, design, codes, targets, known)
+        errors, overflows = criterion.errors(pipe, design, wide, nets, symbols)
+        return Result(nets, errors, codes, last, overflows, None, symbols)
     votes = madaline.votes(pipe, design, nets) if design.learning_rule.votes else None
     errors, overflows = criterion.errors(pipe, design, wide, nets, targets)
     scores = madaline.deciding_nets(pipe, design, nets) if votes and design.outputs > 1 else nets
     decision = quantizer.decision(pipe, design, scores, votes)
-    return Result(nets, errors, decision, last, votes, overflows)
+    return Result(nets, errors, decision, last, overflows, votes, None)

@@ -8,6 +8,7 @@ from adaline.formats import Q, split_step, step_text
 from adaline.spec import rules, widths
 from adaline.spec.guard import LONGEST_BRAKE
 from adaline_hdl.blocks.arithmetic import halved, product, rounded
+from adaline_hdl.blocks.regressor import lines_of
 from adaline_hdl.blocks.weighted_sum import adder_tree, products
 from adaline_hdl.netlist import Pipeline, Unsigned, Wire, Words, inline, note, variable
 
@@ -114,11 +115,13 @@ def boost_of(
 
 def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words, of: str = "") -> Power:
     """A filter needs only the samples that enter and leave its line. `of` begins each name."""
-    taps, square_format = design.taps, inputs.format * inputs.format
-    if taps <= 2:
+    square_format, kinds = inputs.format * inputs.format, lines_of(design)
+    if kinds[0].taps <= 2 * kinds[0].hop:
         squares = products(pipe, f"{of}square", inputs, inputs, False, SQUARES)
         return Power(adder_tree(pipe, f"{of}power", squares, 1, POWER), valid, design.bias)
-    ends_format = square_format.sum_of(design.inputs)
+    ends_format = square_format.sum_of(
+        design.parts * sum(each.channels * each.hop for each in kinds)
+    )
     power_format = square_format.sum_of(inputs.count)
 
     @pipe.stage(f"{of}end_power", ends_format, 2, inputs)
@@ -127,10 +130,15 @@ def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words, of:
         one_square = variable(square_format)
         total = variable(ends_format)
         total[:] = 0
-        for channel in range(design.inputs):
-            x = inputs[channel * taps + end * (taps - 1)]
-            one_square[:] = product(x, x)
-            total[:] = total + one_square
+        for part in range(design.parts):
+            for lines in kinds:
+                first = part * (inputs.count // design.parts) + lines.first
+                for channel in range(lines.channels):
+                    for age in range(lines.hop):
+                        tap = end * (lines.taps - lines.hop) + age
+                        x = inputs[first + channel * lines.taps + tap]
+                        one_square[:] = product(x, x)
+                        total[:] = total + one_square
         return total
 
     @pipe.running(f"{of}staying_power", power_format, 1, valid, ends)
@@ -202,8 +210,10 @@ def _levels(
         places = widths.level_shift(design) + square_format.fraction - fraction
         return rounded(largest.scaled(places), fraction, "truncate")
 
-    @pipe.running("level", level_format, 2, valid, power, targets)
-    def levels(which: Any, before: Words, power: Words, targets: Words) -> Any:
+    heard = None if design.constellation else targets  # an equalizer's is often not known
+
+    @pipe.running("level", level_format, 2, valid, power, heard)
+    def levels(which: Any, before: Words, power: Words, targets: Words | None) -> Any:
         """[norm] The fading peaks of the inputs' power (0) and the target's (1), for epsilon."""
         present = variable(level_format)
         faded = variable(level_format)
@@ -216,8 +226,8 @@ def _levels(
                 present[:] = present << widths.power_shift(design)
             faded[:] = before[0] - halved(before[0], rules.INPUT_DECAY_SHIFT)
         else:
-            present[:] = target_power(targets)
-            faded[:] = before[1] - halved(before[1], rules.TARGET_DECAY_SHIFT)
+            present[:] = target_power(targets) if targets else 0
+            faded[:] = before[1] - halved(before[1], rules.TARGET_DECAY_SHIFT) if targets else 0
         if present > faded:
             return present
         else:

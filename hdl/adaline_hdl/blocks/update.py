@@ -18,6 +18,9 @@ from adaline_hdl.blocks.arithmetic import (
     rounded_format,
     signum,
 )
+from adaline_hdl.blocks.complex_product import Factor as ComplexFactor
+from adaline_hdl.blocks.complex_product import complex_products
+from adaline_hdl.blocks.weighted_sum import products
 from adaline_hdl.netlist import Pipeline, Wire, Words, inline, note, variable
 from adaline_hdl.netlist.wires import scaled
 
@@ -60,7 +63,7 @@ def gains(
             design, error, shrink[0] if shrink else 0, boost[unit] if boost else 0, boosts
         )
 
-    if copies > 1:
+    if copies > 1 and pipe.registered:
         pipe.circuit.duplicates.append(results)
     return results
 
@@ -94,6 +97,21 @@ def directions(pipe: Pipeline, design: Design, inputs: Words) -> Words:
         return factor(inputs[i])
 
     return results
+
+
+def complex_changes(
+    pipe: Pipeline,
+    factors: tuple[ComplexFactor, ComplexFactor],
+    outputs: int,
+    bias: bool,
+    shared_by: int,
+) -> Words:
+    """gain·conj(direction), exactly. Each gain serves `shared_by` directions in a row."""
+
+    def multiply(name: str, gains: Words, directions: Words, one: int) -> Words:
+        return products(pipe, name, gains, directions, bias, CHANGES, shared_by, one)
+
+    return complex_products(pipe, "exact_change", factors, multiply, outputs, conjugate=True)
 
 
 def _factor(kind: Factor) -> Callable[[Wire], Any] | None:

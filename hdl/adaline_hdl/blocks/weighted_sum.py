@@ -9,14 +9,15 @@ from adaline_hdl.blocks.arithmetic import fitted, product, rounded, rounded_form
 from adaline_hdl.netlist import Pipeline, Wire, Words, inline, note, variable
 
 TERMS, SUM = "[net] Each product c_i*x_i.", "[net] The exact sum of c_i*x_i."
+TOP_BITS = "[c_i] The top bits of each weight."
 _TREE_TERMS = 16  # written out; longer sums loop over such trees
 
 
 @inline
-def times_input(factor: Wire, inputs: Words, i: Any, bias: bool) -> Any:
-    """factor·x_i, where the input after the last is the bias's constant 1."""
+def times_input(factor: Wire, inputs: Words, i: Any, bias: bool, one: int = 1) -> Any:
+    """factor·x_i, where the input after the last is the bias's: 1, or 0 in an imaginary part."""
     if bias and i == inputs.count:
-        return times_one(factor, inputs.format)
+        return times_one(factor, inputs.format) if one else 0
     else:
         return product(factor, inputs[i])
 
@@ -27,19 +28,27 @@ def coefficient(weight: Wire, q: Precision) -> Any:
     return rounded(weight, q.coefficient.fraction, "truncate")
 
 
+def coefficients(pipe: Pipeline, q: Precision, weights: Words, about: str) -> Words:
+    @pipe.stage("coefficient", q.coefficient, weights.count, weights, about=about)
+    def results(i: Any, weights: Words) -> Any:
+        return coefficient(weights[i], q)
+
+    return results
+
+
 def weighted_sum(
-    pipe: Pipeline, name: str, q: Precision, weights: Words, inputs: Words, bias: bool
+    pipe: Pipeline, name: str, q: Precision, weights: Words, inputs: Words, bias: bool, one: int = 1
 ) -> Words:
     """Each unit's exact sum, in one stage."""
     fan_in = inputs.count + bias
-    term_format = q.coefficient * inputs.format
+    term_format = _coefficient_format(q, weights) * inputs.format
     sum_format = term_format.sum_of(fan_in)
     groups, rest = divmod(fan_in, _TREE_TERMS)
 
     @pipe.stage(name, sum_format, weights.count // fan_in, weights.at_stage(None), inputs)
     def sums(unit: Any, weights: Words, inputs: Words) -> Any:
         """[net] The exact sum of c_i*x_i, where c_i is the top of w_i."""
-        term = partial(_term, q, weights, unit * fan_in, inputs, bias)
+        term = partial(_term, q, weights, unit * fan_in, inputs, bias, one)
         group_sum = variable(sum_format)
         total = variable(sum_format)
         total[:] = _tree(term, term_format, fan_in - rest, rest) if rest else 0
@@ -51,11 +60,18 @@ def weighted_sum(
     return sums
 
 
+def _coefficient_format(q: Precision, weights: Words) -> Q:
+    """The sum of a complex coefficient's parts is a bit wider than either."""
+    return Q(weights.format.integer, q.coefficient.fraction)
+
+
 @inline
-def _term(q: Precision, weights: Words, first: Any, inputs: Words, bias: bool, i: Any) -> Any:
-    c = variable(q.coefficient)
+def _term(
+    q: Precision, weights: Words, first: Any, inputs: Words, bias: bool, one: int, i: Any
+) -> Any:
+    c = variable(_coefficient_format(q, weights))
     c[:] = coefficient(weights[first + i], q)
-    return times_input(c, inputs, i, bias)
+    return times_input(c, inputs, i, bias, one)
 
 
 @inline
@@ -87,6 +103,7 @@ def products(
     bias: bool,
     about: str,
     shared_by: int = 1,
+    one: int = 1,
 ) -> Words:
     """Factors times the inputs, unit by unit. Each factor serves `shared_by` inputs in a row."""
     fan_in = inputs.count + bias
@@ -96,7 +113,7 @@ def products(
     @pipe.stage(name, factors.format * inputs.format, shape, factors, inputs, about=about)
     def terms(unit: Any, i: Any, factors: Words, inputs: Words) -> Any:
         factor = factors[unit * per_unit + (i // shared_by if per_unit > 1 else 0)]
-        return times_input(factor, inputs, i, bias)
+        return times_input(factor, inputs, i, bias, one)
 
     return terms
 

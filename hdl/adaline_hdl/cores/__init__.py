@@ -34,5 +34,8 @@ def timing(design: Design) -> Timing:
 
 
 def weight_arrays(design: Design) -> list[str]:
-    """Where a bench finds the weights. They are dealt to these in turn, afresh for each unit."""
+    """Where a bench finds the weights. They are dealt to these in turn, afresh for each unit.
+
+    A folded complex core has a second half of them, for the units of imaginary parts.
+    """
     return [words.name for words in build(design)[0].weights]

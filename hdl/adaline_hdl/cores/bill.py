@@ -8,6 +8,8 @@ from adaline.formats import SIGN, Q, split_step
 from adaline.spec import widths
 from adaline.spec.mains import tuning_of
 from adaline_hdl.blocks.arithmetic import is_sign, rounded_format
+from adaline_hdl.blocks.complex_product import form_of
+from adaline_hdl.blocks.regressor import lines_of
 from adaline_hdl.blocks.update import gain_format, least_gain_format
 from adaline_hdl.fpga.devices import Device
 from adaline_hdl.netlist.circuit import BLOCK_RAM_DEPTH
@@ -35,6 +37,16 @@ class Bill:
             self.multipliers += count * blocks
             self.luts += count * (blocks - 1) * (wide + narrow)
 
+    def multiply_parts(self, design: Design, words: int, a: Q, b: Q) -> float:
+        """For so many words of real or complex products. Returns the real products to a word."""
+        if not design.is_complex:
+            self.multiply(words, a, b)
+            return 1
+        pairs = form_of(a, b).pairs
+        for left, right in pairs:
+            self.multiply(words // 2, left.format(a), right.format(b))
+        return len(pairs) / 2
+
     def store(self, count: int, depth: int, bits: int) -> None:
         family = self.device.family
         if depth >= BLOCK_RAM_DEPTH or (family.name == "ice40" and depth > 4):
@@ -53,9 +65,10 @@ def _pieces(bits: int, port: int) -> int:
 def side_by_side(bill: Bill, design: Design, registered: bool) -> None:
     """A datapath with a multiplier for each weight, and the weights and inputs in registers."""
     q, units = design.fixed, design.layers[0][0] * design.weight_sets
-    weights, squarers = units * design.fan_in, design.inputs * min(design.taps or 1, 2)
-    datapath(bill, design, weights, units * design.signal_inputs, squarers, registered, queue=3)
-    bill.flip_flops += design.signal_inputs * q.input.bits * (1 + design.guarded)
+    weights, inputs = units * design.fan_in, design.fan_in - design.bias
+    squarers = sum(each.channels * min(each.taps, 2 * each.hop) for each in lines_of(design))
+    datapath(bill, design, weights, units * inputs, design.parts * squarers, registered, queue=3)
+    bill.flip_flops += design.parts * inputs * q.input.bits * (1 + design.guarded)
     if design.learns_on_chip:
         copied = registered or design.batched
         bill.flip_flops += weights * (q.weight.bits + q.coefficient.bits * copied)
@@ -75,22 +88,26 @@ def datapath(
     q, units = design.fixed, sum(units for units, _ in design.layers)
     term = q.coefficient * q.input
     total, saturates = term.sum_of(design.fan_in).bits, q.overflow == "saturate"
-    bill.multiply(products, q.coefficient, q.input)
-    bill.luts += (
-        30 + terms * (term.bits + 2) + units * (total + q.output.bits * (2 + 2 * saturates))
-    )
+    real_terms = terms * bill.multiply_parts(design, products, q.coefficient, q.input)
+    bill.luts += 30 + real_terms * (term.bits + 2)
+    bill.luts += units * (total + q.output.bits * (2 + 2 * saturates))
+    if design.is_complex:  # the sums of parts, which cost about as much as a third coefficient
+        bill.luts += terms * q.coefficient.bits / 2
+        bill.flip_flops += registered * terms * (q.coefficient.bits / 2 + q.input.bits)
     bill.luts += (design.weight_count - math.prod(design.layers[0])) * 2 * q.coefficient.bits
-    if design.outputs > 1 or design.units:
+    if design.constellation:
+        _decider(bill, design, registered)
+    elif design.outputs > 1 or design.units:
         rivals = design.units[0] if design.learning_rule.votes else 1
         bill.luts += design.nets * rivals * 2 * q.output.bits
-    beat = 2 * design.nets * q.output.bits + output_fields(design)[-1].format.bits
+    beat = sum(field.count * field.format.bits for field in output_fields(design))
     bill.luts += beat * (queue - 1)
-    bill.flip_flops += 10 + beat * queue + design.outputs * q.output.bits
+    bill.flip_flops += 10 + beat * queue + design.port_targets * q.output.bits
     if registered:
-        bill.flip_flops += terms * 2 * term.bits + units * (total + 4 * q.output.bits)
+        bill.flip_flops += real_terms * 2 * term.bits + units * (total + 4 * q.output.bits)
     if design.bulk_delay:
-        bill.store(design.inputs, design.bulk_delay, q.input.bits)
-        bill.luts += design.inputs * q.input.bits + 2 * design.bulk_delay.bit_length()
+        bill.store(design.port_inputs, design.bulk_delay, q.input.bits)
+        bill.luts += design.port_inputs * q.input.bits + 2 * design.bulk_delay.bit_length()
     if design.hum:
         _oscillator(bill, design)
     if design.learns_on_chip:
@@ -105,6 +122,18 @@ def datapath(
         gauges = len(RegisterMap(design).gauges)
         bill.luts += gauges * 5 * q.output.bits
         bill.flip_flops += gauges * (q.output.bits + 10)
+
+
+def _decider(bill: Bill, design: Design, registered: bool) -> None:
+    slicer, output = design.slicer, design.fixed.output
+    axes = design.outputs * (1 if slicer.is_real else 2)
+    comparisons = 10 if slicer.is_ring else len(slicer.thresholds)
+    bill.luts += output.bits * (axes * comparisons + 3 * design.nets)
+    bill.flip_flops += registered * design.nets * output.bits * (5 + 4 * slicer.is_ring)
+    if design.detects_lock:
+        bill.multiply(2 * axes, output, output)
+        bill.luts += output.bits * (12 * axes + 6 * design.outputs)
+        bill.flip_flops += output.bits * (12 * axes * registered + 2 * design.outputs)
 
 
 def _oscillator(bill: Bill, design: Design) -> None:
@@ -135,7 +164,8 @@ def _step(bill: Bill, design: Design, squarers: int) -> None:
         bill.luts += design.nets * gain_format(design).bits * shifts
     if normalises:
         bill.multiply(squarers, q.input, q.input)
-        bill.multiply(design.outputs * (design.epsilon is None), q.output, q.output)
+        follows_targets = design.epsilon is None and not design.constellation
+        bill.multiply(design.port_targets * follows_targets, q.output, q.output)
         bill.luts += (squarers + 12) * 2 * q.input.bits
         bill.flip_flops += 8 * q.input.bits
 
@@ -144,10 +174,13 @@ def _update(bill: Bill, design: Design, terms: int, products: int, registered: b
     q, gain, direction = design.fixed, gain_format(design), widths.direction_format(design)
     change = rounded_format(gain * direction, q.weight.fraction).bits
     if design.architecture.has_lanes and design.learning_rule.has_epsilon:
-        bill.multiply(products, least_gain_format(design), direction)
+        each = bill.multiply_parts(design, products, least_gain_format(design), direction)
         bill.luts += products * 4 * (gain * direction).bits  # the shifter after it
     else:
-        bill.multiply(products, gain, direction)
+        each = bill.multiply_parts(design, products, gain, direction)
+    if design.is_complex:  # each part is joined from two real products
+        bill.luts += terms * (gain * direction).bits
+        bill.flip_flops += registered * terms * each * (gain * direction).bits
     rounding = 0
     if q.rounding != "truncate":
         # Within one clock the weight's own adder rounds, and then spans the dropped bits too.

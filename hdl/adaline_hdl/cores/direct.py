@@ -1,18 +1,21 @@
 """The textbook circuit: sum, quantize, compare and update, all in one clock."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from adaline.design import Design
 from adaline.spec.guard import BACKGROUND, CANDIDATE
-from adaline_hdl.blocks import madaline, step, two_path, update
+from adaline_hdl.blocks import decider, madaline, step, two_path, update
 from adaline_hdl.blocks.arithmetic import product
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, flow_freely, receive
+from adaline_hdl.blocks.complex_product import complex_products, factor
 from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.host import Host
+from adaline_hdl.blocks.regressor import delay_line, with_feedback
 from adaline_hdl.blocks.result import Result, result_of
-from adaline_hdl.blocks.weighted_sum import times_input, weighted_sum
+from adaline_hdl.blocks.weighted_sum import TOP_BITS, coefficients, times_input, weighted_sum
 from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.bill import Bill, side_by_side, slowed
 from adaline_hdl.cores.protocol import Timing
@@ -22,25 +25,51 @@ from adaline_hdl.netlist import Circuit, Pipeline, Words, all_of
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     logic = Pipeline(circuit)
     sample = receive(circuit, design, host, max(design.taps, 1))
+    valid, fed, locked = sample.valid[0], None, None
+    if design.feedback_taps:
+        fed = circuit.words("fed_back", design.fixed.input, design.nets)
+        symbols = delay_line(
+            Pipeline(circuit, valid), "past_symbol", fed, design.feedback_taps, True
+        )
+        sample = replace(sample, inputs=with_feedback(logic, design, sample.inputs, symbols))
     bank = WeightBank.declare(circuit, design) if sample.learns else None
     weights = bank.seen if bank else constant_weights(circuit, design)
     first_set = weights.part(0, design.layers[0][0] * design.fan_in)
-    sums = weighted_sum(logic, "sum", design.fixed, first_set, sample.inputs, design.bias)
-    result = result_of(logic, design, sums, sample.targets, sample.last)
+    sums = _sums(logic, design, first_set, sample.inputs)
+    result = result_of(logic, design, sums, sample.targets, sample.last, sample.known)
     flow_freely(circuit, design, sample, result)
 
     if bank and sample.learns:
-        valid, held = sample.valid[0], None
+        held = None
         if design.guarded:
             held = _learn_on_two_paths(logic, bank, sample, result, host)
         else:
-            _learn(logic, bank, sample, result, host)
+            learns = logic.gated("learning", sample.learns, valid)
+            errors, locked = decider.lesson_of(logic, design, result, sample.known, learns)
+            _learn(logic, bank, sample, replace(result, errors=errors), host)
         if host:
             learning = all_of(valid, sample.learns[0])
             shown = gauges(Pipeline(circuit, valid), design, sample, result, held)
-            registers(circuit, design, host, result, Events(valid, learning, learning), shown)
+            events = Events(valid, learning, learning)
+            registers(circuit, design, host, result, events, shown, locked)
+    if fed and result.symbols and sample.known:
+        decider.feed_back(logic, design, fed, result.symbols, sample.known, locked)
 
     return Timing(latency=2)
+
+
+def _sums(logic: Pipeline, design: Design, weights: Words, inputs: Words) -> Words:
+    q = design.fixed
+
+    def summed(name: str, weights: Words, inputs: Words, one: int = 1) -> Words:
+        return weighted_sum(logic, name, q, weights, inputs, design.bias, one)
+
+    if not design.is_complex:
+        return summed("sum", weights, inputs)
+    if design.learns_on_chip and not design.batched:
+        weights = coefficients(logic, q, weights, TOP_BITS)
+    factors = factor(logic, weights, "c_i", design.outputs), factor(logic, inputs, "net")
+    return complex_products(logic, "sum", factors, summed, design.outputs)
 
 
 def _learn(
@@ -52,14 +81,23 @@ def _learn(
     boost = step.boost_of(logic, design, sample.targets, power)
     gains = update.gains(logic, design, result.errors, sample.shrink, boost)
     directions = update.directions(logic, design, sample.inputs)
+    changes = None
+    if design.is_complex:
+        factors = (
+            factor(logic, gains, "w_i", design.outputs),
+            factor(logic, directions, "w_i", name="direction"),
+        )
+        changes = update.complex_changes(logic, factors, design.outputs, design.bias, design.fan_in)
 
     def change_of(unit: Any, i: Any) -> Any:
+        if changes:
+            return changes[unit * design.fan_in + i]
         return times_input(gains[unit], directions, i, design.bias)
 
     adapts = madaline.adapting_units(
         logic, design, result.nets, result.votes, sample.targets, sample.learns
     )
-    change_format = gains.format * directions.format
+    change_format = changes.format if changes else gains.format * directions.format
     bank.learn(sample.valid[0], adapts, sample.last, change_of, change_format, host)
 
 

@@ -4,13 +4,22 @@ from functools import partial
 from typing import Any
 
 from adaline.design import Design
-from adaline_hdl.blocks import step, update
+from adaline_hdl.blocks import decider, step, update
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, flow_in_step, receive
+from adaline_hdl.blocks.complex_product import Factor, Mix, complex_products, factor, mixed
 from adaline_hdl.blocks.host import Host
-from adaline_hdl.blocks.regressor import inputs_at
+from adaline_hdl.blocks.regressor import hop_of, inputs_at
 from adaline_hdl.blocks.result import Result, result_of
-from adaline_hdl.blocks.weighted_sum import SUM, TERMS, adder_tree, coefficient, products, round_all
+from adaline_hdl.blocks.weighted_sum import (
+    SUM,
+    TERMS,
+    TOP_BITS,
+    adder_tree,
+    coefficients,
+    products,
+    round_all,
+)
 from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.bill import Bill, side_by_side, slowed
 from adaline_hdl.cores.protocol import Timing
@@ -18,25 +27,29 @@ from adaline_hdl.netlist import Circuit, Pipeline, Words, all_of
 
 # Multipliers per copy of the gain. One register can't reach a row of DSP blocks in time.
 _SHARED_BY = 2
+_COPY = "[c_i] A copy, so that a weight's adder needn't sit beside its multiplier."
 
 
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     core = PipelinedCore(circuit, design, host)
     pipe, sample = core.pipe, core.sample
     inputs, sums = core.weighted_sums(stage=1)
-    result = result_of(pipe, design, sums, sample.targets, sample.last)
-    boost = None
-    if design.learns_on_chip:
+    result = result_of(pipe, design, sums, sample.targets, sample.last, sample.known)
+    errors, boost, locked = result.errors, None, None
+    if core.learning:
+        errors, locked = decider.lesson_of(pipe, design, result, sample.known, core.learning)
         power = partial(step.input_power, pipe, design, inputs, sample.valid)
         boost = step.boost_of(pipe, design, sample.targets, power)
-    return core.finish(result, result.errors, boost)
+    return core.finish(result, errors, boost, locked)
 
 
 def cost(bill: Bill, design: Design) -> None:
     side_by_side(bill, design, registered=True)
     if design.learns_on_chip:  # the inputs wait for their error
         line, stages = design.signal_inputs * (design.taps > 1), design.fan_in.bit_length() + 6
-        bill.flip_flops += (line + stages * design.inputs) * design.fixed.input.bits
+        bill.flip_flops += (
+            design.parts * line + stages * design.port_inputs
+        ) * design.fixed.input.bits
 
 
 def clock_mhz(design: Design) -> float:
@@ -59,24 +72,33 @@ class PipelinedCore:
         design, pipe, bank = self.design, self.pipe, self.bank
         self.read_stage = stage
         inputs = self._inputs_at("line", stage)
-
-        def top_bits(i: Any, weights: Words) -> Any:
-            """[c_i] A copy, so that a weight's adder needn't sit beside its multiplier."""
-            return coefficient(weights[i], design.fixed)
-
+        logic = Pipeline(pipe.circuit)
         if bank is None:
             seen = constant_weights(pipe.circuit, design)
         elif design.batched:
             seen = bank.seen
         else:
-            make = pipe.stage("coefficient", design.fixed.coefficient, bank.seen.count, bank.seen)
-            seen = make(top_bits).at_stage(None)
-        terms = products(pipe, "term", seen, inputs, design.bias, TERMS)
-        return inputs, adder_tree(
-            pipe, "sum", terms, design.nets, SUM, design.architecture.tree_radix
-        )
+            # A complex coefficient's mixes take the place of that copy.
+            through, about = (logic, TOP_BITS) if design.is_complex else (pipe, _COPY)
+            seen = coefficients(through, design.fixed, bank.seen, about).at_stage(None)
 
-    def finish(self, result: Result, errors: Words, boost: Words | None = None) -> Timing:
+        def summed(name: str, seen: Words, inputs: Words, one: int = 1) -> Words:
+            terms = products(
+                pipe, name.replace("sum", "term"), seen, inputs, design.bias, TERMS, one=one
+            )
+            return adder_tree(
+                pipe, name, terms, design.outputs, SUM, design.architecture.tree_radix
+            )
+
+        if not design.is_complex:
+            return inputs, summed("sum", seen, inputs)
+        weights = factor(pipe if bank else logic, seen, "c_i", design.outputs)
+        factors = weights, self._as_factor("line", inputs)
+        return inputs, complex_products(pipe, "sum", factors, summed, design.outputs)
+
+    def finish(
+        self, result: Result, errors: Words, boost: Words | None = None, locked: Words | None = None
+    ) -> Timing:
         """Learn from the errors, and send the result."""
         design, pipe, sample = self.design, self.pipe, self.sample
         result_stage, result = result.aligned(pipe)
@@ -92,7 +114,7 @@ class PipelinedCore:
                     update_due=all_of(pipe.enable, self.learning[0]),
                     update_done=all_of(pipe.enable, learning[0]),
                 )
-                registers(pipe.circuit, design, self.host, result, events)
+                registers(pipe.circuit, design, self.host, result, events, locked=locked)
         assert delay == design.update_delay, f"the model's delay must be {delay}"
         stages = max(result_stage, update_stage)
         flow_in_step(pipe, design, result, valid, stages)
@@ -103,13 +125,7 @@ class PipelinedCore:
     ) -> tuple[int, Words]:
         design, pipe, sample = self.design, self.pipe, self.sample
         q = design.fixed
-        copies = -(-design.fan_in // _SHARED_BY)
-        gains = update.gains(pipe, design, errors, sample.shrink, boost, copies)
-        assert gains.stage is not None
-        directions = update.directions(pipe, design, self._inputs_at("late_line", gains.stage))
-        exact = products(
-            pipe, "exact_change", gains, directions, design.bias, update.CHANGES, _SHARED_BY
-        )
+        exact = self._exact_changes(errors, boost)
         changes = round_all(pipe, "change", exact, q.weight.fraction, q.rounding, "w_i")
         last = self._while_valid("ending", sample.last) if design.batched else None
         stage, (changes, learning, last) = pipe.align(changes, learning, last)
@@ -120,9 +136,44 @@ class PipelinedCore:
         bank.learn(pipe.enable, learning, last, change_of, changes.format, self.host)
         return stage, learning
 
-    def _inputs_at(self, name: str, stage: int) -> Words:
-        sample = self.sample
-        return inputs_at(self.pipe, name, sample.inputs, sample.valid, self.design.taps, stage)
+    def _exact_changes(self, errors: Words, boost: Words | None) -> Words:
+        design, pipe = self.design, self.pipe
+        stage, (errors, shrink, boost) = pipe.align(errors, self.sample.shrink, boost)
+        # A complex gain is copied only once it is mixed, and that has the gain's stage.
+        through = Pipeline(pipe.circuit) if design.is_complex else pipe
+        copies = -(-design.fan_in // _SHARED_BY)
+        gains = update.gains(through, design, errors, shrink, boost, copies)
+        directions = update.directions(pipe, design, self._inputs_at("late_line", stage + 1))
+        if not design.is_complex:
+            return products(
+                pipe, "exact_change", gains, directions, design.bias, update.CHANGES, _SHARED_BY
+            )
+
+        def mixed_gains(mix: Mix) -> Words:
+            pipe.circuit.duplicates.append(mixed(pipe, "gain", gains, mix, "w_i", design.outputs))
+            return pipe.circuit.duplicates[-1]
+
+        factors = Factor(gains.format, mixed_gains), self._as_factor("late_line", directions)
+        return update.complex_changes(pipe, factors, design.outputs, design.bias, _SHARED_BY)
+
+    def _inputs_at(self, name: str, stage: int, newest: Words | None = None) -> Words:
+        sample, design = self.sample, self.design
+        newest = newest or sample.inputs
+        return inputs_at(self.pipe, name, newest, sample.valid, design.taps, stage, hop_of(design))
+
+    def _as_factor(self, name: str, line: Words) -> Factor:
+        """Parts are added once, on their way into a line of their own, and not at each tap."""
+        assert line.stage is not None
+        pipe, stage, count = self.pipe, line.stage, line.count // 2
+
+        def line_of(mix: Mix) -> Words:
+            if not mix.adds:
+                return line.part(mix.im * count, count)
+            arriving = pipe.delay(self.sample.inputs, stage - 1)
+            newest = mixed(Pipeline(pipe.circuit), f"into_{name}", arriving, mix, "input")
+            return self._inputs_at(f"{name}_{mix.name}", stage, newest)
+
+        return Factor(line.format, line_of)
 
     def _while_valid(self, name: str, flag: Words) -> Words:
         return self.pipe.gated(name, self.sample.valid, flag[0])

@@ -6,9 +6,9 @@ from adaline import stream
 from adaline.design import Design
 from adaline_hdl import register_map
 from adaline_hdl.cores import timing
-from adaline_hdl.export.preamble import arithmetic, facts
+from adaline_hdl.export.preamble import arithmetic, facts, word_order
 from adaline_hdl.export.rendering import render
-from adaline_hdl.ports import input_fields, output_fields, ports
+from adaline_hdl.ports import input_fields, known_bit, output_fields, ports
 
 DEFAULT_CLOCK_MHZ = 25.0
 
@@ -29,26 +29,48 @@ def documents(design: Design, suffix: str, sample_rate: float | None = None) -> 
 def _values(design: Design, suffix: str, sample_rate: float | None) -> dict[str, Any]:
     times = timing(design)
     fields = (*input_fields(design), *output_fields(design))
-    clock_mhz = sample_rate * times.clocks_per_sample / 1e6 if sample_rate else DEFAULT_CLOCK_MHZ
+    clocks = times.clocks_per_sample / design.samples_per_symbol
+    clock_mhz = sample_rate * clocks / 1e6 if sample_rate else DEFAULT_CLOCK_MHZ
     return {
         "design": design,
         "name": design.name,
         "suffix": suffix,
         "facts": facts(design, times),
         "arithmetic": arithmetic(design),
+        "word_order": word_order(design),
         "rule": design.learning_rule,
         "timing": times,
         "clock_mhz": clock_mhz,
+        "million_samples": clock_mhz / clocks,
         "unroll_options": UNROLL_OPTIONS,
         "ports": ports(design),
         **dict(zip(("inputs", "targets", "nets", "errors", "decision"), fields, strict=True)),
         "tuser": stream,
         "map": register_map,
         "layout": register_map.RegisterMap(design),
-        "scaling": {
-            "input_offset": design.input_offset or (0.0,) * design.inputs,
-            "input_scale": design.input_scale or (1.0,) * design.inputs,
-            "target_offset": design.target_offset or (0.0,) * design.outputs,
-            "target_scale": design.target_scale or (1.0,) * design.outputs,
-        },
+        "levels": _levels(design) if design.constellation else {},
+        "known_bit": known_bit(design),
+        "scaling": _scaling(design),
     }
+
+
+def _levels(design: Design) -> dict[int, float]:
+    """What each code stands for, with 0 for those between that never come."""
+    slicer = design.slicer
+    used = {code for pair in slicer.codes for code in pair}
+    codes = range(-slicer.top_code, slicer.top_code + 1)
+    return {code: slicer.level(code) if code in used else 0.0 for code in codes}
+
+
+def _scaling(design: Design) -> dict[str, list[float]]:
+    """For each word of a beat. The parts of a complex value share a scale."""
+    tables = {}
+    for side, channels, samples in (
+        ("input", design.inputs, design.samples_per_symbol),
+        ("target", design.outputs, 1),
+    ):
+        offsets = getattr(design, f"{side}_offset") or (0.0,) * channels * design.parts
+        scales = getattr(design, f"{side}_scale") or (1.0,) * channels
+        tables[f"{side}_offset"] = list(offsets) * samples
+        tables[f"{side}_scale"] = [each for each in scales for _ in range(design.parts)] * samples
+    return tables

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from adaline.design import Design
 from adaline.formats import counted, step_text
+from adaline.spec.constellations import SQUARE_CEILING
 from adaline.spec.lookahead import form_of
 from adaline_hdl.cores.protocol import Timing
 from adaline_hdl.ports import Field, input_fields, output_fields, ports
@@ -40,9 +41,17 @@ def preamble(design: Design, timing: Timing) -> list[str]:
         "",
         "Qm.n is two's complement with m integer bits, sign included, and n fraction bits.",
         "Each word is sign-extended to whole bytes. A bipolar word is one bit: 1 is +1, 0 is -1.",
+        *word_order(design),
         *_names("Weights" if design.hum else "Inputs", design.features),
         *_names("Classes", design.classes),
     ]
+
+
+def word_order(design: Design) -> list[str]:
+    """What the tables of fields leave unsaid."""
+    parts = "A complex value is two words, the real part first."
+    samples = f"A beat holds {design.samples_per_symbol} samples of each channel, the oldest first."
+    return [parts] * design.is_complex + [samples] * (design.samples_per_symbol > 1)
 
 
 def arithmetic(design: Design) -> list[str]:
@@ -61,6 +70,10 @@ def arithmetic(design: Design) -> list[str]:
         lines["w_i"] = f"fit(w_i + round({rule.formula}){leak})"
     if design.learns_on_chip and rule.has_epsilon:
         lines["norm"] = "2^floor(log2(1.5·(Σ x_i^2 + ε)))"
+    if design.constellation:
+        lines = _with_a_slicer(design, lines)
+    if design.is_complex:
+        lines = {name: _on_each_part(name, formula) for name, formula in lines.items()}
     if design.guarded:
         lines |= {
             "norm": "2^floor(log2(1.5·Σ x_i^2)), and no less than the signals' levels allow",
@@ -83,15 +96,58 @@ def arithmetic(design: Design) -> list[str]:
     return [f"{name:{width}} = {formula}" for name, formula in lines.items()]
 
 
+def _with_a_slicer(design: Design, plain: dict[str, str]) -> dict[str, str]:
+    slicer, lines = design.slicer, {name: plain[name] for name in ("c_i", "net")}
+    lines |= {
+        "decision": f"the code of the {slicer.name} symbol that is nearest the net",
+        "symbol": "d if it is known, else the decision's level",
+        "error": "fit(symbol − net)",
+    }
+    if not design.learns_on_chip:
+        return lines
+    lines["e"] = f"error if d is known, else round(error/{2**design.tracking_halvings})"
+    if design.blind:
+        square, miss = ("|net|^2", "gap") if slicer.is_ring else ("net^2", "error")
+        lines["e"] += f" if locked, else round(blind/{2**design.blind_halvings})"
+        lines |= {
+            "gap": f"{slicer.dispersion:.4g} − min(round({square}), {SQUARE_CEILING})",
+            "blind": "fit(round(net·gap)), part by part",
+            "locked": f"whether a fading mean of min(|{miss}|, {slicer.largest_miss:.4g}) is small",
+        }
+    return lines | {
+        name: plain[name].replace("error", "e")
+        for name in plain
+        if name not in lines and name != "sign"
+    }
+
+
+def _on_each_part(name: str, formula: str) -> str:
+    """A line of a real core's arithmetic, for a complex one."""
+    match name:
+        case "w_i":
+            return formula.replace("x_i", "conj(x_i)")
+        case "norm":
+            return formula.replace("x_i^2", "|x_i|^2")
+        case "sign":
+            return formula.replace("net", "the net's real part")
+    return formula
+
+
 def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
     """A core's description as (heading, text) pairs."""
     q = design.fixed
-    shape = counted(design.inputs, "channel" if design.taps else "input")
+    shape = counted(
+        design.inputs, "complex " * design.is_complex + ("channel" if design.taps else "input")
+    )
     shape += f" of {counted(design.taps, 'tap')}" if design.taps else ""
     if design.hum:
         shape = f"{counted(design.harmonics, 'harmonic')} of {design.hum:g} Hz hum"
         shape += f" at {design.sample_rate:g} samples a second"
     shape += f" behind a delay of {counted(design.bulk_delay, 'sample')}" * bool(design.bulk_delay)
+    if design.samples_per_symbol > 1:
+        shape += f" at {design.samples_per_symbol} samples a symbol"
+    if design.feedback_taps:
+        shape += f", {counted(design.feedback_taps, 'feedback tap')} on each output"
     shape += " and a bias" if design.bias else ""
     if design.learning_rule.votes:
         shape += f", {design.units[0]} units per vote ({design.vote})"
@@ -102,6 +158,7 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         learning = f"{design.rule}, step {step_text(design.step)}"
         learning += f", leak {step_text(design.leak)}" if design.leak else ""
         learning += ", in batches that TLAST ends" if design.batched else ", online"
+        learning += ", blind until it is locked" * design.blind
         if design.architecture.learns_late and timing.update_delay:
             learning += f", each update delayed by {timing.update_delay} samples"
     variant = f", {counted(design.lanes, 'lane')}" if design.architecture.has_lanes else ""
@@ -110,6 +167,8 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
     pause = f", and {timing.tlast_clocks} more after a TLAST" if timing.tlast_clocks else ""
     held = "; results move on only with further samples or a TLAST" if timing.drains else ""
     decision = "+1 or -1" if design.outputs == 1 else "the index of the winning output"
+    if design.constellation:
+        decision = f"a code for each net, which together name a symbol of {design.constellation}"
     return [
         ("Shape", f"{shape}, {counted(design.outputs, 'output')}"),
         ("Learning", learning),
@@ -117,7 +176,10 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         ("Rounding", f"{q.rounding}; overflow: {q.overflow}"),
         ("Decision", decision),
         ("Architecture", design.arch + variant),
-        ("Clocks per sample", f"{timing.clocks_per_sample}{pause}"),
+        (
+            f"Clocks per {'symbol' if design.constellation else 'sample'}",
+            f"{timing.clocks_per_sample}{pause}",
+        ),
         ("Latency", f"{timing.latency} clocks{held}"),
     ]
 

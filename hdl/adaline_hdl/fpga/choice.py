@@ -42,6 +42,11 @@ def choose_architecture(design: Design, sample_rate: float, device: str) -> tupl
         quicker = replace(fastest, step=largest_two_clock_step(fastest))
         if _fits(quicker, device) and expected_rate(quicker, device) >= sample_rate:
             cure = f"--step {step_text(quicker.step)} or less gets its faster form"
+    elif not fastest.architecture.tree_radix:
+        with suppress(InputError):
+            late = replace(design, arch="pipelined", lanes=1)
+            if _fits(late, device) and expected_rate(late, device) >= sample_rate:
+                cure = f"--arch pipelined should, but it learns {late.update_delay} samples late"
     raise InputError(
         f"no exact core on {device} should reach {sample_rate:,.0f} samples/s: "
         f"{_options(fastest)} makes about {_rounded(max(rates))}; {cure}"
@@ -70,6 +75,7 @@ def expected_rate(design: Design, device: str) -> float:
     clocks: float = pace.clocks_per_sample
     if isinstance(design.update, int):
         clocks += pace.tlast_clocks / design.update
+    clocks /= design.samples_per_symbol
     return 1e6 * core_of(design).clock_mhz(design) * device_named(device).speed / clocks
 
 

@@ -88,10 +88,11 @@ def synthesise(
         )
         return replace(result, remarks=(remark,))
     fmax = min(clock["achieved"] for clock in report["fmax"].values())
+    beats = fmax * 1e6 / timing(design).clocks_per_sample
     return replace(
         result,
         fmax_mhz=round(fmax, 2),
-        samples_per_second=round(fmax * 1e6 / timing(design).clocks_per_sample),
+        samples_per_second=round(beats * design.samples_per_symbol),
         critical_path=_critical_path(report),
     )
 

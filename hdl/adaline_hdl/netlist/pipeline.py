@@ -60,7 +60,7 @@ class Pipeline:
         def build(formula: Function) -> Words:
             stage, (counts, *aligned) = self.align(valid, *operands)
             state = self.circuit.words(name, format, count)
-            steady = [each.at_stage(None) for each in (state, *aligned)]
+            steady = [each and each.at_stage(None) for each in (state, *aligned)]
             latest = Pipeline(self.circuit).stage(f"{name}_next", format, count, *steady)(formula)
             enable = self.enable if self.registered else True
 

@@ -49,6 +49,7 @@ class CoreFacts(NamedTuple):
     inputs: tuple[tuple[str, int, int, int], ...]
     outputs: tuple[tuple[str, int, int, int], ...]
     weight_arrays: tuple[str, ...]  # each unit's weights are dealt to these in turn
+    banks: int  # of those arrays; with 2, the second half holds the odd units
     fan_in: int  # weights in a unit
     settling: int  # clocks from a TLAST's result until the weights are steady
     patience: int  # clocks without progress that count as a hang

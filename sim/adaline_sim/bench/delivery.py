@@ -48,6 +48,7 @@ def core_facts(design: Design, suffix: str = ".v", netlist: bool = False) -> Cor
         outputs=placed(*output_fields(design)),
         # Neither synthesis nor GHDL leaves an array that can be read by its name.
         weight_arrays=tuple(weight_arrays(design)) if suffix == ".v" and not netlist else (),
+        banks=design.parts if design.architecture.has_lanes else 1,
         fan_in=design.fan_in,
         settling=settling,
         # Loading RAM at reset may take a clock for each weight.

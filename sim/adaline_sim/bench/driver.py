@@ -62,9 +62,11 @@ class Driver:
 
     def weight(self, number: int) -> str:
         """The bits of weight `number`, counted unit by unit."""
-        arrays, fan_in = self.core.weight_arrays, self.core.fan_in
-        unit, (row, lane) = number // fan_in, divmod(number % fan_in, len(arrays))
-        return str(getattr(self.dut, arrays[lane])[unit * -(-fan_in // len(arrays)) + row].value)
+        arrays, banks, fan_in = self.core.weight_arrays, self.core.banks, self.core.fan_in
+        lanes = len(arrays) // banks
+        (unit, bank), (row, lane) = divmod(number // fan_in, banks), divmod(number % fan_in, lanes)
+        array = getattr(self.dut, arrays[bank * lanes + lane])
+        return str(array[unit * -(-fan_in // lanes) + row].value)
 
     async def read(self, address: int) -> tuple[str, str]:
         """A register's response and data."""

@@ -3,7 +3,7 @@
 from adaline.design import Design
 from adaline_hdl.cores import timing
 from adaline_hdl.export.rendering import render
-from adaline_hdl.ports import input_fields, output_fields, ports
+from adaline_hdl.ports import input_fields, output_fields, ports, user_bits
 from adaline_hdl.register_map import WEIGHTS_ADDRESS, RegisterMap
 from adaline_sim.bench import contract
 from adaline_sim.bench.delivery import core_facts
@@ -20,6 +20,7 @@ def testbench(design: Design, suffix: str) -> str:
         ports=ports(design),
         resting={"rst": 1, "m_axis_tready": 1},
         in_bits=input_fields(design)[-1].end,
+        user_bits=user_bits(design),
         out_bits=output_fields(design)[-1].end,
         output_fields=output_fields(design),
         address_bits=RegisterMap(design).address_bits,

@@ -10,9 +10,10 @@ from typing import Any
 
 from adaline.design import Design
 from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND
-from adaline_hdl.blocks import madaline, step, two_path, update
+from adaline_hdl.blocks import decider, madaline, step, two_path, update
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, receive, send, taking
+from adaline_hdl.blocks.complex_product import complex_products, factor
 from adaline_hdl.blocks.gauges import gauges
 from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.result import result_of
@@ -34,15 +35,20 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     sampling = circuit.wire("sampling")
     scan = Scan(pipe, design, start)
 
-    old_inputs, inputs = scanned_inputs(scan, sample, sampling, finish)
+    push = all_of(finish, sampling)
+    fed = symbols = locked = None
+    if design.feedback_taps:
+        fed = circuit.words("fed_back", design.fixed.input, design.nets)
+        symbols = Pipeline(circuit, push).copy("last_symbol", fed, "[symbol] The last result's.")
+
+    old_inputs, inputs = scanned_inputs(scan, sample, symbols, sampling, finish)
     pending = Pending.declare(circuit, design) if design.learns_on_chip else None
     coefficients = scanned_coefficients(scan, old_inputs, pending, host, finish)
-    sums, summed = scan.total(
-        "sum", products(pipe, "term", coefficients, inputs, False, TERMS), True, SUM
-    )
+    sums, summed = scan.total("sum", _terms(pipe, design, coefficients, inputs), True, SUM)
     first_set = sums.part(0, design.layers[0][0])
-    result = result_of(pipe, design, first_set, sample.targets, sample.last)
-    push = all_of(finish, sampling)
+    # An equalizer uses its nets over many stages, and they stay until the next scan.
+    after = Pipeline(circuit, True, stay=True) if sample.known else pipe
+    result = result_of(after, design, first_set, sample.targets, sample.last, sample.known)
 
     def power() -> step.Power:
         squares = products(pipe, "square", inputs, inputs, False, step.SQUARES)
@@ -62,7 +68,11 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
         adapts = madaline.adapting_units(
             pipe, design, result.nets, result.votes, sample.targets, sample.learns
         )
-        fresh = _update(pipe, design, sample, result.errors, boost, adapts)
+        learning = pipe.gated("learning", sample.learns, push)
+        errors, locked = decider.lesson_of(after, design, result, sample.known, learning)
+        fresh = _update(after, design, sample, errors, boost, adapts)
+    if fed and result.symbols and sample.known:
+        decider.feed_back(Pipeline(circuit), design, fed, result.symbols, sample.known, locked)
 
     # Nothing moves after the scan, so each part of the result waits in its own register.
     parts = (
@@ -81,11 +91,22 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
             due, applied = (all_of(when, sample.learns[0]) for when in (sample.valid[0], push))
             held = lessons.held if lessons else None
             shown = gauges(Pipeline(circuit, push), design, sample, result, held)
-            registers(circuit, design, host, result, Events(push, due, applied), shown)
+            registers(circuit, design, host, result, Events(push, due, applied), shown, locked)
 
     busy_clocks = scan.length + end_stage
     tlast_clocks = busy_clocks - 1 if pending else 0
     return Timing(busy_clocks + 1, clocks_per_sample=busy_clocks + 2, tlast_clocks=tlast_clocks)
+
+
+def _terms(pipe: Pipeline, design: Design, coefficients: Words, inputs: Words) -> Words:
+    def multiply(name: str, coefficients: Words, inputs: Words, _: int = 1) -> Words:
+        return products(pipe, name, coefficients, inputs, False, TERMS)
+
+    if not design.is_complex:
+        return multiply("term", coefficients, inputs)
+    _, (coefficients, inputs) = pipe.align(coefficients, inputs)
+    factors = factor(pipe, coefficients, "c_i"), factor(pipe, inputs, "net", name="new_x")
+    return complex_products(pipe, "term", factors, multiply)
 
 
 def _update(
@@ -104,17 +125,19 @@ def _update(
 
 
 def cost(bill: Bill, design: Design) -> None:
-    q, lanes, units = design.fixed, design.lanes, design.layers[0][0] * design.weight_sets
+    q, lanes = design.fixed, design.parts * design.lanes
+    units = design.layers[0][0] // design.parts * design.weight_sets
+    inputs = design.inputs if design.hum else design.port_inputs
     datapath(bill, design, lanes, lanes, lanes, registered=True, queue=1)
     rows = rows_per_unit(design)
     total = (q.coefficient * q.input).sum_of(design.fan_in).bits
-    bill.luts += 40 + (design.inputs + lanes) * q.input.bits + (units - 1) * (total + q.output.bits)
-    bill.flip_flops += 50 + (design.inputs + 5 * lanes) * q.input.bits
+    bill.luts += 40 + (inputs + lanes) * q.input.bits + (units - 1) * (total + q.output.bits)
+    bill.flip_flops += 50 + (inputs + 5 * lanes) * q.input.bits
     bill.store(lanes * (1 + design.guarded), rows, q.input.bits)
     if design.weights:  # the table that reset loads
         bits = q.weight.bits if design.learns_on_chip else q.coefficient.bits
         if rows >= _ROM_IN_BLOCK_RAM:
-            bill.store(lanes, design.layers[0][0] * rows, bits)
+            bill.store(lanes, design.layers[0][0] // design.parts * rows, bits)
         else:
             bill.luts += design.layers[0][0] * design.fan_in * bits / 8
     if design.learns_on_chip:

@@ -16,17 +16,22 @@ def rows_per_unit(design: Design) -> int:
 class Scan:
     """Counters at stage 0 that run through every row once after `start`.
 
-    Each of the two-path rule's sets of weights is scanned as a unit.
+    Each of the two-path rule's sets of weights is scanned as a unit. A complex output is one unit,
+    whose lanes hold the real parts and then, as many again, the imaginary parts.
     """
 
     def __init__(self, pipe: Pipeline, design: Design, start: Any) -> None:
         circuit = pipe.circuit
         self.pipe, self.design = pipe, design
         self.start = start
-        units, rows = design.layers[0][0] * design.weight_sets, rows_per_unit(design)
+        units, rows = (
+            design.layers[0][0] // design.parts * design.weight_sets,
+            rows_per_unit(design),
+        )
+        self.width = design.parts * design.lanes  # words in a row
         self.units, self.rows = units, rows
         self.length = units * rows
-        self.position_format = Q((self.length * design.lanes).bit_length() + 1, 0)
+        self.position_format = Q((self.length * self.width).bit_length() + 1, 0)
         self.active = active = circuit.words("scanning", FLAG)
         self.row = row = circuit.words("row", Unsigned.below(rows))
         self.unit = circuit.words("scan_unit", Unsigned.below(units)) if units > 1 else None
@@ -92,26 +97,30 @@ class Scan:
                     memories[lane][address[0]].next = lanes[lane]
 
     def memories(self, name: str, format: Any, depth: int) -> list[Words]:
-        lanes = range(self.design.lanes)
+        lanes = range(self.width)
         return [self.pipe.circuit.memory(f"{name}_{lane}", format, depth) for lane in lanes]
 
     def total(self, name: str, terms: Words, per_unit: bool, about: str) -> tuple[Words, Words]:
-        """The sum over each unit's rows (or the first unit's), and a pulse when all is in."""
-        pipe, circuit = self.pipe, self.pipe.circuit
-        row_sum = adder_tree(pipe, f"row_{name}", terms, 1, about)
+        """The sum over each unit's rows, part by part, or else one over the first unit's.
+
+        A pulse says when all is in.
+        """
+        pipe, circuit, parts = self.pipe, self.pipe.circuit, self.design.parts if per_unit else 1
+        row_sum = adder_tree(pipe, f"row_{name}", terms, parts, about)
         stage, (row_sum, active, unit) = pipe.align(row_sum, self.active, self.unit)
-        count = self.units if per_unit else 1
-        sum_format = terms.format.sum_of(self.rows * self.design.lanes)
+        count = self.units * parts if per_unit else 1
+        sum_format = terms.format.sum_of(self.rows * terms.count // parts)
         sums = circuit.words(name, sum_format, count)
 
         def accumulate() -> None:
             if circuit.ports.rst or self.start:
                 for i in range(count):
                     sums[i].next = 0
-            elif self.design.guarded:
-                for i in range(count):  # an adder for each of so few is smaller than the choice
-                    if active[0] and unit[0] == i:
-                        sums[i].next = sums[i] + row_sum[0]
+            elif self.design.guarded or parts > 1:
+                for i in range(self.units):  # an adder for each of so few is smaller than a choice
+                    if active[0] and (not unit or unit[0] == i):
+                        for part in range(parts):
+                            sums[i * parts + part].next = sums[i * parts + part] + row_sum[part]
             elif active[0] and (per_unit or not unit or unit[0] == 0):
                 total = variable(sum_format)
                 total[:] = sums[unit[0] if unit else 0] + row_sum[0]

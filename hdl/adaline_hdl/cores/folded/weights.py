@@ -7,8 +7,9 @@ from adaline.design import Design
 from adaline.formats import Q
 from adaline.spec.guard import FOREGROUND
 from adaline_hdl.blocks import step, update
+from adaline_hdl.blocks.complex_product import factor
 from adaline_hdl.blocks.host import Host
-from adaline_hdl.blocks.weighted_sum import coefficient, products, round_all
+from adaline_hdl.blocks.weighted_sum import coefficient, coefficients, products, round_all
 from adaline_hdl.blocks.weights import starting_words
 from adaline_hdl.cores.folded.scan import Scan
 from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Unsigned, Words, inline, variable
@@ -82,7 +83,7 @@ def scanned_coefficients(
         else:
             return old[lane]
 
-    @pipe.stage("new_weight", q.weight, design.lanes, old, changes, unit, chosen)
+    @pipe.stage("new_weight", q.weight, scan.width, old, changes, unit, chosen)
     def new(lane: Any, old: Words, changes: Words, unit: Words | None, chosen: Words | None) -> Any:
         """[w_i] The delta rule, for the sample before this one."""
         if host and chosen and chosen[lane] and host.writes:
@@ -100,7 +101,7 @@ def scanned_coefficients(
             """[registers] The weight that was asked for, and whether any left its format."""
             overflowed = variable(FLAG)
             ignored = variable(q.weight)
-            for lane in range(design.lanes):
+            for lane in range(scan.width):
                 if active[0] and (not design.guarded or owner[0] == FOREGROUND):
                     ignored[:] = learned(lane, was, change, owner, overflowed)
                 if picked[lane]:
@@ -111,13 +112,7 @@ def scanned_coefficients(
 
     if pending.ends_batch:
         return _batch_coefficients(scan, new, pending.ends_batch, blank, host, chosen)
-
-    @Pipeline(pipe.circuit).stage("coefficient", q.coefficient, design.lanes, new)
-    def coefficients(lane: Any, new: Words) -> Any:
-        """[c_i] The top bits of each new weight."""
-        return coefficient(new[lane], q)
-
-    return coefficients
+    return coefficients(Pipeline(pipe.circuit), q, new, "[c_i] The top bits of each new weight.")
 
 
 def _sources(scan: Scan, copies: Words) -> Words:
@@ -138,14 +133,25 @@ def _changes(scan: Scan, old_inputs: Words, pending: Pending) -> Words:
     pipe, design = scan.pipe, scan.design
     gain = pending.gains.at_stage(None)
     if scan.unit:
+        unit = pipe.delay(scan.unit, (old_inputs.stage or 1) - 1)
 
-        @pipe.stage("unit_gain", gain.format, 1, pipe.delay(scan.unit, (old_inputs.stage or 1) - 1))
-        def gain(_: Any, unit: Words) -> Any:
+        @pipe.stage("unit_gain", gain.format, design.parts, unit)
+        def gain(part: Any, unit: Words) -> Any:
             """[w_i] The gain of the unit that is being scanned."""
-            return pending.gains[unit[0]]
+            number = unit[0]
+            if design.is_complex:
+                number = variable(scan.position_format, "unit_number")
+                number[:] = unit[0]
+            return pending.gains[number * design.parts + part]
 
     directions = update.directions(pipe, design, old_inputs)
-    exact = products(pipe, "exact_change", gain, directions, False, update.CHANGES, design.lanes)
+    if design.is_complex:
+        factors = factor(pipe, gain, "w_i"), factor(pipe, directions, "w_i")
+        exact = update.complex_changes(pipe, factors, 1, False, design.lanes)
+    else:
+        exact = products(
+            pipe, "exact_change", gain, directions, False, update.CHANGES, design.lanes
+        )
     if pending.doublings:
         exact = _doubled(scan, exact, pending.doublings)
     return round_all(
@@ -197,11 +203,15 @@ def _access_state(scan: Scan, host: Host | None, finish: Any) -> tuple[Any, Any]
 
 def _rom(scan: Scan, name: str, words: list[int], format: Any, address: Words) -> Words:
     design, circuit = scan.design, scan.pipe.circuit
-    padded = scan.rows * design.lanes
-    units = (words[first : first + design.fan_in] for first in range(0, len(words), design.fan_in))
-    rows = [word for unit in units for word in unit + [0] * (padded - design.fan_in)]
-    lanes = circuit.words(name, format, design.lanes)
-    tables = [circuit.table(f"{name}_rom_{k}", rows[k :: design.lanes]) for k in range(lanes.count)]
+    padding = [0] * (scan.rows * design.lanes - design.fan_in)
+    units = [words[i : i + design.fan_in] + padding for i in range(0, len(words), design.fan_in)]
+    columns = [
+        [word for unit in units[part :: design.parts] for word in unit[lane :: design.lanes]]
+        for part in range(design.parts)
+        for lane in range(design.lanes)
+    ]
+    lanes = circuit.words(name, format, scan.width)
+    tables = [circuit.table(f"{name}_rom_{k}", column) for k, column in enumerate(columns)]
 
     @circuit.clocked(name)
     def look_up() -> None:
@@ -233,9 +243,10 @@ def _old_weights(scan: Scan, memories: list[Words], address: Words, blank: Any) 
 
 def _addressed_lanes(scan: Scan, host: Host, serving: Any) -> Words:
     design = scan.design
+    shape = design.parts, design.lanes
 
-    @scan.pipe.stage("addressed", FLAG, design.lanes, scan.active, scan.row, scan.unit)
-    def addressed(lane: Any, active: Words, row: Words, unit: Words | None) -> Any:
+    @scan.pipe.stage("addressed", FLAG, shape, scan.active, scan.row, scan.unit)
+    def addressed(part: Any, lane: Any, active: Words, row: Words, unit: Words | None) -> Any:
         """[registers] Which lane, if any, holds the weight that was asked for."""
         position = variable(scan.position_format)
         position[:] = scan.position(row[0], lane)
@@ -244,7 +255,9 @@ def _addressed_lanes(scan: Scan, host: Host, serving: Any) -> Words:
         if unit:
             earlier_units = variable(scan.position_format)
             earlier_units[:] = unit[0]
-            position[:] = position + earlier_units * design.fan_in
+            position[:] = position + earlier_units * (design.parts * design.fan_in)
+        if design.is_complex and part == 1:
+            position[:] = position + design.fan_in
         return serving and active[0] and exists and position == host.index
 
     return addressed
@@ -259,12 +272,12 @@ def _batch_coefficients(
     stored = scan.read("stored_coefficient", memories, pipe.delay(scan.address, new.stage - 1))
 
     @pipe.stage("coefficient", q.coefficient, new.count, new, stored, chosen)
-    def coefficients(lane: Any, new: Words, stored: Words, chosen: Words | None) -> Any:
+    def seen(lane: Any, new: Words, stored: Words, chosen: Words | None) -> Any:
         """[c_i] The sums keep their coefficients until a batch ends."""
         if ends_batch[0] or blank or (host and chosen and chosen[lane] and host.writes):
             return coefficient(new[lane], q)
         else:
             return stored[lane]
 
-    scan.write("coefficient_ram", memories, scan.address, coefficients, scan.active)
-    return coefficients
+    scan.write("coefficient_ram", memories, scan.address, seen, scan.active)
+    return seen
