@@ -39,3 +39,8 @@ def array_scene(seed, samples=4000):
     symbols = 1j ** (rng.integers(4, size=samples) + 0.5)
     x = np.outer(symbols, wanted) + np.outer(10**0.5 * noise(samples, [seed, 1]), unwanted)
     return x + noise(x.shape, [seed, 2]) / 10, symbols, wanted, unwanted
+
+
+def null_db(weights, wanted, unwanted):
+    """The array's gain toward the wanted signal, over that toward the interferer."""
+    return 20 * np.log10(abs(weights @ wanted) / abs(weights @ unwanted))

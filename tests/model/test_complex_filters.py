@@ -129,6 +129,12 @@ def test_a_lag_an_offset_and_any_level_are_found(lag, level, gain):
     assert design.fixed.coefficient_bits == 17
 
 
+@pytest.mark.parametrize("option", [{"rule": "two-path"}, {"hum": 50}, {"input_format": "bipolar"}])
+def test_what_is_only_for_real_signals_is_refused(option):
+    with pytest.raises(InputError, match="complex signals"):
+        plan(Signals.from_arrays(*channel(1000), rate=1000), Options(**option))
+
+
 def test_unrelated_signals_are_bad():
     assert judged(noise(6000, 1), noise(6000, 2))[1:] == ("bad", {})
 
@@ -153,6 +159,21 @@ def test_a_slow_carrier_offset_is_followed_unless_the_weights_are_frozen():
     assert (status, "carrier-offset" in findings) == ("bad", True)
 
 
+def test_a_wandering_phase_is_followed_but_a_slow_wanted_signal_is_kept():
+    x, d = channel(8000)
+    found, status, _ = judged(x, d * np.exp(0.02j * noise(8000, 3).real.cumsum()))
+    assert (status, found.fixed.score.reduction_db > 24) == ("good", True)
+    x, wanted = tone(8000, 0.1), tone(8000, 0.11) / 3
+    kept = judged(x, 1j * x + wanted + d / 10)[0].fixed.score.final_mse
+    assert kept == pytest.approx(1 / 9, rel=0.1)
+
+
+def test_a_leaking_carrier_is_cancelled_although_it_spins():
+    x = 0.2 + noise(8000, 0) / 7
+    d = np.convolve(x, PATH)[:8000] * tone(8000, 1e-4) + noise(8000, 1) / 300
+    assert judged(x, d)[0].fixed.score.reduction_db > 27
+
+
 def test_neither_a_new_path_nor_a_wanted_tone_is_a_carrier_offset():
     x, d = channel(8000)
     moved = x, d * np.where(np.arange(8000) < 3000, 1, 1j)
@@ -165,6 +186,8 @@ def test_swapped_parts_and_a_drifting_clock_are_named():
     x, d = channel(8000)
     _, status, findings = judged(x, 1j * d.conj())
     assert (status, [*findings]) == ("bad", ["mirrored"])
+    _, status, findings = judged(x, d + d.conj() / 10)
+    assert (status, "out of balance" in findings["mirrored"].evidence) == ("doubtful", True)
     frequencies, sizes = np.linspace(-0.1, 0.4, 150) + noise(150, 4).real / 100, noise(150, 3) / 10
     times = np.arange(8000), np.arange(8000) * (1 - 1e-4) - 3
     x, d = (np.exp(2j * np.pi * np.outer(time, frequencies)) @ sizes for time in times)

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from adaline.course.scoring import NEAR_DB
+from adaline.answer import Answer
+from adaline.course.scoring import FINISHED, NEAR_DB
 from adaline.course.signals.fitting import Excerpt, steady_fit
-from adaline.course.signals.holding import beats
+from adaline.course.signals.holding import beats, quick_errors
 from adaline.finding import Finding
 from adaline.learner import energy
 from adaline.parts import Values, squares
@@ -17,10 +18,11 @@ from adaline.parts import Values, squares
 _LOOK, _SHORTEST = 1 << 15, 512  # samples
 _MOST_WEIGHTS, _MOST_CHANNELS = 128, 32
 _LAGS_TRIED, _FINER, _REFINEMENTS = 8, 4, 3
+_SLIGHT_DB = 0.1  # under a loud wanted signal, all that there is to gain may be little more
 
 
 def find_carrier_offset(excerpt: Excerpt, taps: int) -> float:
-    """0 unless a spinning response fits better than a still one, in both halves of a stretch."""
+    """0 unless a spinning response fits better than a still one, and neither half worse."""
     if not np.iscomplexobj(excerpt.inputs) or excerpt.channels > _MOST_CHANNELS:
         return 0.0
     excerpt = excerpt.rows(slice(-_LOOK, None)).centred()
@@ -34,12 +36,39 @@ def find_carrier_offset(excerpt: Excerpt, taps: int) -> float:
         offset += _residual_offset(excerpt.spun(offset), width)
     middle = len(excerpt.targets) // 2
     halves = excerpt.rows(slice(middle)), excerpt.rows(slice(middle, None))
-    return offset if all(_spins(half, offset, width) for half in halves) else 0.0
+    jumped = any(beats(_left(half, width), _left(half.spun(offset), width)) for half in halves)
+    return offset if not jumped and _spins(excerpt, offset, width) else 0.0
 
 
 def stilled(excerpt: Excerpt, taps: int) -> Excerpt:
-    """With any carrier offset taken out."""
-    return excerpt.spun(find_carrier_offset(excerpt, taps))
+    """With any carrier offset taken out. The inputs' mean goes first, or it would become a tone."""
+    offset = find_carrier_offset(excerpt, taps)
+    return excerpt.centred().spun(offset) if offset else excerpt
+
+
+def spins_its_mean(excerpt: Excerpt, taps: int) -> bool:
+    """Whether the inputs' mean reaches the target as a tone, which they then need it to cancel."""
+    if not (offset := find_carrier_offset(excerpt, taps)):
+        return False
+    return beats(_left(excerpt.spun(offset), taps), _left(excerpt.centred().spun(offset), taps))
+
+
+def keeps_turning(excerpt: Excerpt, taps: int) -> bool:
+    """Whether a quick filter takes away most of what the best fixed one leaves, and truly.
+
+    It would also follow a slow wanted signal, but as well from inputs of another time.
+    """
+    excerpt = excerpt.rows(slice(-_LOOK, None)).centred()
+    if not np.iscomplexobj(excerpt.inputs) or len(excerpt.targets) < max(_SHORTEST, 4 * taps):
+        return False
+    x, left = excerpt.inputs[taps - 1 :], _left(excerpt, taps)[:, None]
+    if not (x.any() and left.var() > FINISHED * excerpt.targets.var()):
+        return False
+    true, idle = (
+        squares(quick_errors(Excerpt(0, inputs / x.std(), left / left.std(), 0), taps)).mean()
+        for inputs in (x, np.roll(x, len(x) // 3, axis=0))
+    )
+    return bool(true < min(1 / 2, idle / 4))
 
 
 def carrier_account(offset: float, rate: float) -> tuple[str, ...]:
@@ -51,9 +80,9 @@ def carrier_account(offset: float, rate: float) -> tuple[str, ...]:
     )
 
 
-def unfollowed(offset: float, rate: float, behind_db: float) -> Iterator[Finding]:
+def unfollowed(offset: float, rate: float, behind_db: float, answer: Answer) -> Iterator[Finding]:
     """`behind_db` is the run's error over that of the best filter with the offset taken out."""
-    if offset and behind_db >= NEAR_DB:
+    if offset and behind_db >= (NEAR_DB if answer.status == "good" else _SLIGHT_DB):
         evidence = f"{_where(offset, rate)}, and the filter can't keep up with that. "
         evidence += f"Without it, a filter would gain {behind_db:.1f} dB more."
         advice = "Take the offset out first, or run both ends from one oscillator."
@@ -105,7 +134,8 @@ def _spins(excerpt: Excerpt, offset: float, taps: int) -> bool:
     """A wanted tone beside the reference's looks alike, but there a still response remains."""
     still, spinning = _left(excerpt, taps), _left(excerpt.spun(offset), taps)
     remainder = excerpt.rows(slice(taps - 1, None))._replace(targets=spinning[:, None])
-    return beats(spinning, still) and not beats(_left(remainder, taps), spinning[taps - 1 :])
+    without_still = _left(remainder, taps) * (1 + 2 * taps * excerpt.channels / len(spinning))
+    return beats(spinning, still) and not beats(without_still, spinning[taps - 1 :])
 
 
 def _left(excerpt: Excerpt, taps: int) -> Values:

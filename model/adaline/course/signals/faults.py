@@ -77,17 +77,28 @@ def _mirrored(design: Design, excerpt: Excerpt, error: float) -> Finding | None:
     """Receivers differ on the sign of Q, and no filter turns a signal into its conjugate."""
     if not design.is_complex or design.fan_in > _DRIFT_WEIGHTS:
         return None
-    mirror = stilled(excerpt._replace(inputs=excerpt.inputs.conj()), design.taps)
-    lag = find_lag(mirror, design.taps)
-    best = steady_fit(mirror.delayed(lag.samples if lag else 0), design.taps)
-    left = error / float(excerpt.targets[excerpt.settled :].var())
-    if not best or (gain := decibels(left, best.error / best.variance)) < _SWAPPED_DB:
+    x, left = excerpt.inputs, error / float(excerpt.targets[excerpt.settled :].var())
+
+    def gain_db(other: Excerpt) -> float:
+        best = steady_fit(other, design.taps, other.settled)
+        return decibels(left, best.error / best.variance) if best else 0.0
+
+    if left > 1 / 2:  # the lag and the carrier offset couldn't be found, so look again
+        mirror = stilled(excerpt._replace(inputs=x.conj()), design.taps)
+        lag = find_lag(mirror, design.taps)
+        if (gain := gain_db(mirror.delayed(lag.samples if lag else 0))) > _SWAPPED_DB:
+            evidence = (
+                "The two signals' spectra are mirror images, as when I and Q are swapped in one. "
+                f"From the reference's conjugate, a filter would gain {gain:.1f} dB more."
+            )
+            return Finding("mirrored", evidence, advice="Swap I and Q in one of the signals.")
+    if (gain := gain_db(excerpt._replace(inputs=np.hstack((x, x.conj()))))) < _SWAPPED_DB:
         return None
     evidence = (
-        "The two signals' spectra are mirror images, as when I and Q are swapped in one. "
-        f"From the reference's conjugate, a filter would gain {gain:.1f} dB more."
+        "Part of the desired signal follows the reference's conjugate, as when I and Q are out of "
+        f"balance, or one is missing. With both, a filter would gain {gain:.1f} dB more."
     )
-    return Finding("mirrored", evidence, advice="Swap I and Q in one of the signals.")
+    return Finding("mirrored", evidence, advice="Give the conjugate as a further channel.")
 
 
 def _drifting(design: Design, excerpt: Excerpt, error: float) -> Finding | None:

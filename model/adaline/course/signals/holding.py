@@ -80,6 +80,16 @@ def steady_errors(excerpt: Excerpt, taps: int, bias: bool) -> Values | None:
     return whole if bias else errors[0]
 
 
+def quick_errors(excerpt: Excerpt, taps: int) -> Values:
+    """The running errors of NLMS at a large step, for signals of about unit power."""
+    is_complex = np.iscomplexobj(excerpt.inputs)
+    design = Design(
+        excerpt.channels, taps, bias=False, is_complex=is_complex, rule="nlms", step=0.5
+    )
+    stream = excerpt.stream(np.zeros(len(excerpt.targets), np.uint8))
+    return from_parts(Learner(design).nets_and_errors(stream)[1], is_complex)[:, 0]
+
+
 def beats(errors: Values, others: Values) -> bool:
     """Beyond chance, by Student's test over blocks that are taken to be independent."""
     if len(errors) < _BLOCKS or not energy(errors) < energy(others):

@@ -12,8 +12,10 @@ _SHALLOW = 1 / 16
 _CHANCE = 10  # times what the weights' own noise should leave
 
 
-def judge(errors: Values, idle: Values, best: Fit | None, nothing: str) -> Answer:
-    """`errors` are with held weights, `idle` those of doing `nothing`, and `best` the optimum."""
+def judge(
+    errors: Values, idle: Values, best: Fit | None, nothing: str, held: bool = True
+) -> Answer:
+    """`errors` are with `held` weights, `idle` those of doing `nothing`, and `best` the optimum."""
     error, power = float(np.mean(squares(errors))), float(np.mean(squares(idle)))
     if not power:
         return Answer("bad", "The desired signal is silent, so there is nothing to learn.")
@@ -25,7 +27,8 @@ def judge(errors: Values, idle: Values, best: Fit | None, nothing: str) -> Answe
             return Answer("bad", f"{text}, and nothing suggests that one of this length could.")
         return Answer("bad", f"{text}, where least squares gains {possible:.1f} dB.")
     places = 1 + (gain < 1)
-    text = f"With its weights held, the filter beats {nothing} by {gain:.{places}f} dB"
+    manner = "With its weights held" if held else "While it follows a response that moves"
+    text = f"{manner}, the filter beats {nothing} by {gain:.{places}f} dB"
     if best is None or possible is None:
         return Answer("good", f"{text}.")
     text += f", where least squares gains {possible:z.{places}f} dB."

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from adaline.course.scaling import Reals
 from adaline.course.scoring import EXACT, NEAR_DB
 from adaline.course.signals.fitting import MOST_WEIGHTS, Excerpt, fit
-from adaline.design import MAX_DELAYED_WORDS, Design
-from adaline.learner import Learner
+from adaline.course.signals.holding import quick_errors
+from adaline.design import MAX_DELAYED_WORDS
 from adaline.parts import Values, as_parts, squares, transforms
 
 _MOST_WEIGHTS = 256  # in a window that is tried; a longer filter is placed by its strongest part
@@ -54,17 +54,12 @@ def _learns_better_unmoved(excerpt: Excerpt, taps: int, lag: int) -> bool:
     count = len(rows) // _STRETCH * _STRETCH
     if taps * excerpt.channels > MOST_WEIGHTS or count < 8 * _STRETCH:
         return False
-    is_complex = np.iscomplexobj(excerpt.inputs)
-    design = Design(
-        excerpt.channels, taps, bias=False, is_complex=is_complex, rule="nlms", step=0.5
-    )
     targets = excerpt.targets[rows.start :][:count] / excerpt.targets.std()
 
     def left_db(lag: int) -> float:
         inputs = excerpt.inputs[rows.start - lag :][:count] / excerpt.inputs.std()
-        stream = Excerpt(0, inputs, targets, 0).stream(np.zeros(count, np.uint8))
-        errors = Learner(design).nets_and_errors(stream)[1].reshape(count // _STRETCH, -1)
-        return 10 * float(np.log10((errors**2).mean(axis=1) + EXACT).mean())
+        errors = quick_errors(Excerpt(0, inputs, targets, 0), taps).reshape(-1, _STRETCH)
+        return 10 * float(np.log10(squares(errors).mean(axis=1) + EXACT).mean())
 
     return left_db(0) < left_db(lag) - NEAR_DB
 

@@ -10,7 +10,7 @@ from adaline.course.protocol import Course
 from adaline.course.scaling import Reals
 from adaline.course.shaping import is_bipolar, shaped
 from adaline.course.signals import SignalCourse
-from adaline.course.signals.carrier import stilled
+from adaline.course.signals.carrier import spins_its_mean, stilled
 from adaline.course.signals.fitting import steady_fit
 from adaline.course.signals.hum import harmonic_to_follow, harmonics_for, line_powers
 from adaline.course.signals.kinds import signal_course
@@ -19,7 +19,7 @@ from adaline.course.signals.ports import word_scales
 from adaline.data import Recording, Signals
 from adaline.design import Design, Recipe
 from adaline.errors import InputError
-from adaline.formats import Q
+from adaline.formats import Precision, Q
 from adaline.options import Choices, Options
 from adaline.parts import Values, as_parts
 
@@ -42,6 +42,8 @@ def outline_signals(signals: Signals, choices: Choices) -> tuple[Design, Course]
     design = (_hum_shape if options.hum else _filter_shape)(signals, choices)
     if design.learns_from_signs:
         raise InputError(f"{design.rule} learns classes from a table: use lms or nlms on signals")
+    if design.is_complex and is_bipolar(choices):
+        replace(design, precision=options.precision(Precision()))  # which refuses them
     design = replace(design, recipe=Recipe(seed=options.seed or 0))
     x, d = (
         str(w) if w and w.unit == 1 else None
@@ -123,6 +125,8 @@ def _with_offsets(design: Design, course: SignalCourse, choices: Choices) -> Des
     means = excerpt.inputs.mean(axis=0)
     far = (abs(means) > spreads / 8) & (spreads > 0) & _is_offset(excerpt.inputs)
     far[design.port_inputs :] = False
+    if far.any() and course.task.desired and spins_its_mean(excerpt, design.taps):
+        far[:] = False
     offsets, residue = np.where(far, means, 0), excerpt.targets[:, 0]
     if words := course.task.reference.words:
         offsets = np.round(offsets / words.unit) * words.unit

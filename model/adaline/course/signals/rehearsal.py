@@ -11,7 +11,7 @@ from adaline.course.control import control_bytes
 from adaline.course.protocol import Review
 from adaline.course.run import History
 from adaline.course.scoring import EXACT, FINISHED, NEAR_DB, decibels
-from adaline.course.signals.carrier import find_carrier_offset, unfollowed
+from adaline.course.signals.carrier import find_carrier_offset, keeps_turning, unfollowed
 from adaline.course.signals.faults import faults
 from adaline.course.signals.fitting import Excerpt, steady_fit
 from adaline.course.signals.holding import Errors, errors_of, steady_errors
@@ -44,6 +44,11 @@ class Rehearsal:
         """The excerpt, with a response that doesn't spin."""
         return self.excerpt.spun(self.carrier_offset)
 
+    @cached_property
+    def _turns(self) -> bool:
+        """Where the phase doesn't stay, an old copy of the weights says nothing of the new ones."""
+        return not self.predicting and keeps_turning(self.excerpt, self.start.taps)
+
     def cost(self, tried: Design) -> float:
         """The mean square error of one pass at one step, as `Errors.cost` counts it."""
         tried = _one_pass(tried)
@@ -56,7 +61,7 @@ class Rehearsal:
         return max(errors.cost(self._steady) + eaten, EXACT * float(self.survey.variances[-1]))
 
     def review(self, trained: Design, history: History, given: Options, is_call: bool) -> Review:
-        excerpt, errors = self._stilled, self._replayed(trained, history)
+        excerpt, (errors, running) = self._stilled, self._replayed(trained, history)
         idle, nothing = excerpt.targets[excerpt.settled :, 0], "doing nothing"
         if varied := np.ptp(idle):
             idle, errors = idle - idle.mean(), errors - errors.mean()
@@ -68,7 +73,8 @@ class Rehearsal:
                 idle, nothing = steps, "repeating the last value"
 
         best = steady_fit(excerpt, trained.taps, excerpt.settled)
-        answer = judge(errors, idle, best, nothing)
+        learns = trained.recipe.epochs and not trained.frozen
+        answer = judge(errors, idle, best, nothing, held=not (learns and self._turns))
         if answer.status == "bad" and trained.guarded and energy(errors) < _HARMED * energy(idle):
             answer = self._without_the_talker(trained, history) or answer
         if not (varied and np.ptp(excerpt.inputs, axis=0).any()):
@@ -77,8 +83,8 @@ class Rehearsal:
         findings = [*faults(trained, excerpt, error, given, self.predicting)]
         if best:
             least = max(best.error, FINISHED * best.variance)
-            behind = decibels(energy(errors) / len(errors), least)
-            findings += unfollowed(self.carrier_offset, trained.sample_rate, behind)
+            behind = decibels(float(running.var()), least)
+            findings += unfollowed(self.carrier_offset, trained.sample_rate, behind, answer)
         if is_call and trained.learns_on_chip and not trained.guarded:
             depth = self.depth_in_double_talk(replace(trained, weights=self.start.weights))
             findings += [double_talk(trained, depth, given)] if depth is not None else []
@@ -96,7 +102,7 @@ class Rehearsal:
         if talk.voice.var() < _DROWNS * idle.var():  # so it may be an echo that nothing fits
             return None
         earlier = replace(self, excerpt=self.excerpt._replace(settled=int(alone[0])))
-        errors = earlier._replayed(trained, history)[alone - alone[0]]
+        errors = earlier._replayed(trained, history).held[alone - alone[0]]
         if not decibels(float(idle.var()), float(errors.var())) > NEAR_DB:  # nothing was clear
             return None
         answer = judge(errors - errors.mean(), idle - idle.mean(), None, "doing nothing")
@@ -112,8 +118,8 @@ class Rehearsal:
     def _talk(self) -> Talk | None:
         return find_talk(_one_pass(self.start), self.excerpt)
 
-    def _replayed(self, trained: Design, history: History) -> Values:
-        """The held errors of the last pass, from the weights that it had as the excerpt began."""
+    def _replayed(self, trained: Design, history: History) -> Errors:
+        """The errors of the last pass, from the weights that it had as the excerpt began."""
         design, recipe = replace(trained, precision=None), trained.recipe
         epoch = max(recipe.epochs, 1) - 1
         if trained.frozen:
@@ -123,11 +129,12 @@ class Rehearsal:
             design = replace(design, weights=self.start.weights)
             if passed := int(np.searchsorted(history.samples, begins, "right")):
                 design = with_weights(design, [history.weights[passed - 1]])
-        errors = self._errors(design, epoch).held
+        errors = self._errors(design, epoch)
         if design.recipe.epochs == 1:
             return errors
         # These weights have met the samples that score them.
-        return errors * math.sqrt(1 + 2 * design.fan_in / self.survey.samples)
+        flattery = math.sqrt(1 + 2 * design.fan_in / self.survey.samples)
+        return errors._replace(held=errors.held * flattery)
 
     @cached_property
     def _steady(self) -> Values | None:
@@ -135,7 +142,8 @@ class Rehearsal:
 
     def _errors(self, design: Design, epoch: int) -> Errors:
         offset = self.carrier_offset if design.recipe.epochs else 0.0
-        return errors_of(design, self._stream(design, epoch), self.excerpt.settled, offset)
+        errors = errors_of(design, self._stream(design, epoch), self.excerpt.settled, offset)
+        return errors._replace(held=errors.running) if self._turns else errors
 
     def _stream(self, design: Design, epoch: int) -> Stream:
         start, stop = self.excerpt.start, self.excerpt.start + len(self.excerpt.inputs)
