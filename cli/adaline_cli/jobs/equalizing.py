@@ -7,7 +7,7 @@ from typing import NamedTuple
 from adaline import files
 from adaline.course import course_for, of_capture
 from adaline.course.equalizer.outline import placed_on
-from adaline.course.equalizer.quality import closed_eye
+from adaline.course.equalizer.scores import fault_in
 from adaline.course.scoring import Score
 from adaline.design import Design
 from adaline.errors import CheckError
@@ -54,8 +54,9 @@ def equalize(
             )
         with signal_sink(stage, course.wanted, len(course), observer) as sink:
             progress = observer.begin("Equalizing")
-            score = train(design, course, progress=progress, sink=sink, points=1).score
+            training = train(design, course, progress=progress, sink=sink, points=1)
         if stage and folder:
             paths = [folder / name for name in staged_names(stage)]
-    fault = closed_eye(design.slicer, score, course.outputs(design, course.final))
+    score, trained = training.score, training.design
+    fault = fault_in(course.scored_run(trained), score, course.capture, trained)
     return Equalized(score, paths, fault)

@@ -13,10 +13,10 @@ SHOWN = 3000  # symbols
 def constellation(comparison: Comparison) -> Figure:
     """The first output in fixed point. Real symbols are spread out in time."""
     course = of_capture(comparison.plan.course, "only an equalizer has a constellation")
-    design, shown = comparison.fixed.start, course.final[:SHOWN]
+    design, shown = comparison.fixed.design, course.final[:SHOWN]
     sides = (
         ("before", course.unequalized, comparison.trivial, canvas.GREY),
-        ("after", course.outputs(design, shown), comparison.fixed.score, canvas.ORANGE),
+        ("after", course.scored_run(design), comparison.fixed.score, canvas.ORANGE),
     )
     figure = Figure(canvas.SIZE, layout="constrained")
     symbols = np.array(design.slicer.symbols)

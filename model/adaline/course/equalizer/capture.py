@@ -127,6 +127,8 @@ class Capture:
         design, span = self.design, self.survey.span
         x = self.vectors(span[:_LEVEL_ROWS])
         others = design.fed_back + design.bias
+        if not self.powers.any():
+            return stability.unit_power(design)
         power = float(self.powers.sum()) * design.taps + others
         peak = max(float(squares(x).sum(axis=1).max()) + others, power * self.survey.loudest)
         strongest = np.linalg.eigvalsh(x.conj().T @ x / len(x))[-1] + bool(others)

@@ -1,7 +1,7 @@
 """Why an equalizer falls short. Each cause is confirmed by a search with that cause removed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -74,10 +74,21 @@ class Causes:
             yield Finding("clock-drift", evidence, advice="Recover the symbol clock before it.")
 
     def preamble(self) -> Iterator[Finding]:
-        sent = self.capture.sent
+        sent, design = self.capture.sent, self.design
         if not (sent and self.place) or self.place.found:
             return
-        if self.design.is_complex and locate(self.capture, sent, mirrored=True).found:
+        others = [
+            count
+            for count in _SPACINGS
+            if len(self.capture.signals) >= count
+            and locate(
+                Capture(replace(design, samples_per_symbol=count), self.capture.signals), sent
+            ).found
+        ]
+        if others:
+            evidence = f"The sent symbols are found at {counted(others[0], 'sample')} a symbol."
+            yield Finding("wrong-spacing", evidence, {"samples_per_symbol": others[0]})
+        elif design.is_complex and locate(self.capture, sent, mirrored=True).found:
             evidence = "The capture holds the conjugates of the sent symbols."
             yield Finding("mirrored", evidence, advice="Swap I and Q in one of the two files.")
         else:
@@ -86,20 +97,23 @@ class Causes:
             advice = "Give one value a symbol, from the same transmission, or leave --desired out."
             yield Finding("no-preamble", evidence, advice=advice)
 
-    def spacing(self) -> Iterator[Finding]:
-        for count in _SPACINGS:
+    def spacing(self, counts: Iterable[int] = _SPACINGS) -> Iterator[Finding]:
+        """Where there are no sent symbols to tell it."""
+        for count in () if self.place else counts:
             is_other = count != self.design.samples_per_symbol
-            if is_other and (best := self._tried(samples_per_symbol=count)):
+            if is_other and (best := self._tried(samples_per_symbol=count)) and best.is_clear:
                 evidence = f"At {counted(count, 'sample')} a symbol, {_opens(best)}"
                 yield Finding("wrong-spacing", evidence, {"samples_per_symbol": count})
                 return
 
     def constellation(self) -> Iterator[Finding]:
-        for name in CONSTELLATIONS:
-            if name != self.design.constellation and (best := self._tried(constellation=name)):
-                evidence = f"As {name}, {_opens(best)}"
-                yield Finding("wrong-constellation", evidence, {"constellation": name})
-                return
+        names = (name for name in CONSTELLATIONS if name != self.design.constellation)
+        tried = [best for name in names if (best := self._tried(constellation=name))]
+        if best := max((t for t in tried if t.is_clear), key=lambda t: t.mer_db, default=None):
+            name = best.design.constellation
+            yield Finding(
+                "wrong-constellation", f"As {name}, {_opens(best)}", {"constellation": name}
+            )
 
     def settings(self) -> Iterator[Finding]:
         """Among the options that were given, and that the search would have chosen otherwise."""

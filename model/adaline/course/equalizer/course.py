@@ -54,6 +54,7 @@ class EqualizerCourse(Course):
         curve = "The running error, against the sent symbols where they are known and in step, and "
         curve += "else against the decisions. The optimum is the best fixed filter."
         self.terms = Terms("symbols", "no equalizer", curve, "symbols", 1)
+        self._scored_runs: dict[Design, Values] = {}
 
     @staticmethod
     def of(design: Design, signals: Signals) -> "EqualizerCourse":
@@ -113,21 +114,28 @@ class EqualizerCourse(Course):
             meter.add(results, *learner.nets_and_errors(stream))
         return meter.score()
 
-    def outputs(self, design: Design, shown: range) -> Values:
-        """Of a fresh training run's last pass, for these results."""
-        design, kept = learning_form(design), []
-        learner, epochs = Learner(design), core_epochs(design)
+    def outputs(self, start: Design, shown: range) -> Values:
+        """Of these results, in the last pass of a fresh run. A frozen design holds its weights."""
+        learner, kept, epochs = Learner(start), [], core_epochs(start)
         for epoch in range(epochs):
             for results in self._blocks():
-                nets, _ = learner.nets_and_errors(self._stream(design, results, epoch))
-                kept += [as_values(design, nets[within(results, shown)])] * (epoch == epochs - 1)
+                nets, _ = learner.nets_and_errors(self._stream(start, results, epoch))
+                kept += [as_values(start, nets[within(results, shown)])] * (epoch == epochs - 1)
         return np.vstack(kept)
+
+    def scored_run(self, trained: Design) -> Values:
+        """The scored outputs of the run that ended as this design."""
+        if trained not in self._scored_runs:
+            learns = trained.learns_on_chip and trained.recipe.epochs
+            start = replace(trained, weights=self.design.weights) if learns else trained
+            self._scored_runs = {trained: self.outputs(start, self.final)}
+        return self._scored_runs[trained]
 
     @cached_property
     def _studied(self) -> range:
         """The results that least squares is solved on, and then the scored ones."""
         start = self.final.start - _FITTED_VALUES // self.design.fan_in
-        return range(max(start, self.final.start - 2 * len(self.final)), self.final.stop)
+        return range(max(start, self.final.start - len(self.final), 0), self.final.stop)
 
     @cached_property
     def _symbols(self) -> Values:
@@ -136,7 +144,9 @@ class EqualizerCourse(Course):
         in_step = design.recipe.training_symbols > 0
         if sent and in_step and sent.known(first, self._studied) == self._studied:
             return sent.at(first, self._studied)
-        return nearest(design.slicer, np.nan_to_num(self.outputs(design, self._studied)))
+        return nearest(
+            design.slicer, np.nan_to_num(self.outputs(learning_form(design), self._studied))
+        )
 
     @cached_property
     def optimum(self) -> LeastSquares:
@@ -203,15 +213,13 @@ class EqualizerCourse(Course):
         return None
 
     def review(self, trained: Design, score: Score, history: History, given: Options) -> Review:
-        start = trained if trained.frozen or not trained.recipe.epochs else self.design
-        start = replace(trained, weights=start.weights, precision=None)
-        if trained.frozen:
-            start = replace(start, recipe=replace(start.recipe, epochs=0))
-        outputs, before = self.outputs(start, self.final), self.trivial_score(trained)
-        return review.Ending(self.capture, trained, given, outputs, score, history).review(before)
+        ending = review.Ending(self.capture, trained, self.scored_run(trained), score, history)
+        return ending.review(given, self.trivial_score(trained))
 
     def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
-        return review.account(self.capture, design, history)
+        return review.Ending(
+            self.capture, design, self.scored_run(design), score, history
+        ).account()
 
     def part(self, design: Design, samples: int) -> Variant:
         """From where learning begins, as an equalizer has no other start."""

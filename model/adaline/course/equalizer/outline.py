@@ -52,6 +52,8 @@ def outline_equalizer(signals: Signals, choices: Choices) -> tuple[Design, Captu
             f"the capture has {counted(search.capture.symbols, 'symbol')}, too few to learn from "
             f"and then score: give {least:,} or more"
         )
+    if not search.capture.survey.powers.any():
+        raise InputError("the capture never changes, so it holds no symbols: check the recording")
     design = search.best().design
     _note(design, search, choices)
     return design, search.capture

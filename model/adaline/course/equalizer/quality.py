@@ -10,15 +10,17 @@ from adaline.course.equalizer.symbols import nearest
 from adaline.course.scaling import Reals
 from adaline.course.scoring import Score, decibels
 from adaline.learner import energy
-from adaline.parts import Values
+from adaline.parts import Values, squares
 from adaline.spec.constellations import Constellation
 
 OPEN_EYE, CLOSED_EYE = 0.01, 0.04  # symbol error rates
 _NEAR_A_BORDER = 4 / 3  # an output is, if an error this many times its own would cross it
+_SAME_SYMBOL = 0.25  # of the half spacing; one that is off the grid is never decided
 _EXAMINED = 4096  # decisions
 _LAGS = 64
 _LEAST_ENTROPY = 0.75  # of that of equally likely symbols
-_MOST_CORRELATION = 0.45
+# Summed over those lags, in squares. Two QPSK symbols can add up to a false 16-QAM, which has 0.16.
+_MOST_CORRELATION = 0.08
 
 
 class Noise(NamedTuple):
@@ -83,9 +85,9 @@ def measured(slicer: Constellation, outputs: Values, sent: Values | None = None)
     if sent is None:
         mse = true_mse(slicer, energy(outputs - decided) / outputs.size)
     else:
+        ser = float(np.mean(abs(decided - sent) > _SAME_SYMBOL * slicer.half_spacing))
         sent = in_phase(slicer, sent)
         mse, power = energy(outputs - sent) / sent.size, energy(sent) / sent.size or 1.0
-        ser = float(np.mean(decided != nearest(slicer, sent)))
     return Score(
         mse,
         final_mse=mse,
@@ -106,24 +108,20 @@ def false_lock(slicer: Constellation, outputs: Values) -> str:
         entropy = -float(shares @ np.log2(shares))
         if entropy < _LEAST_ENTROPY * math.log2(min(possible, max(count / 4, 1))):
             return f"its decisions keep to about {2**entropy:.0f} of the {possible} symbols"
-    spectra = np.fft.fft(decided.T, 2 * count)
-    chance = max(_MOST_CORRELATION, 5 / math.sqrt(count)) * energy(decided) / decided.shape[1]
+    spectra, lags = np.fft.fft(decided.T, 2 * count), min(_LAGS, count // 4 + 1)
     for output, spectrum in enumerate(spectra):
-        products = abs(np.fft.ifft(spectra * spectrum.conj()))[:, : min(_LAGS, count)]
+        products = np.fft.ifft(spectra * spectrum.conj()) / energy(decided[:, output])
         products[output, 0] = 0
-        if products.max() > chance:
-            own = products[output].max() > chance
-            return "its decisions repeat" if own else "two outputs give the same stream"
+        near = squares(products.take(range(1 - lags, lags), axis=1, mode="wrap")).sum(axis=1) / 2
+        if near.max() > _MOST_CORRELATION + (lags + 8 * math.sqrt(lags)) / count:
+            repeats = near[output] > near.max() / 2
+            return (
+                "each decision follows from those before"
+                if repeats
+                else "two outputs give the same stream"
+            )
     return ""
 
 
 def error_rate(slicer: Constellation, score: Score, outputs: Values) -> float:
     return likely_ser(slicer, outputs) if score.ser is None else score.ser
-
-
-def closed_eye(slicer: Constellation, score: Score, outputs: Values) -> str:
-    """Why these scored outputs aren't the symbols that were sent; or nothing."""
-    if not error_rate(slicer, score, outputs) < CLOSED_EYE:
-        return "the eye stays closed"
-    reason = false_lock(slicer, outputs) if score.ser is None else ""
-    return reason and f"it has locked onto nothing: its error is small, but {reason}"

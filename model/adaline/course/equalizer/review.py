@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -14,20 +15,21 @@ from adaline.course.equalizer.quality import (
     CLOSED_EYE,
     OPEN_EYE,
     apparent_mse_at,
-    closed_eye,
     error_rate,
 )
-from adaline.course.equalizer.scores import PREAMBLE_LOST, preamble_error, sent_for
+from adaline.course.equalizer.scores import PREAMBLE_LOST, fault_in, preamble_error, sent_for
 from adaline.course.equalizer.symbols import nearest
 from adaline.course.protocol import Review
 from adaline.course.run import History
 from adaline.course.scoring import FINISHED, Score, decibels
 from adaline.design import Design
 from adaline.finding import Finding
+from adaline.learner import energy
 from adaline.options import Options
 from adaline.parts import Values
 
 TRAINED_BEHIND_DB, BLIND_BEHIND_DB = 1.25, 2.5  # of least squares at its best delay
+_UNUSED_POWER = 0.03  # in a real constellation's imaginary part, where it hints at another
 _FITTED_VALUES = 1 << 20
 
 
@@ -37,25 +39,30 @@ class Ending:
 
     capture: Capture
     design: Design
-    given: Options
     outputs: Values
     score: Score
     history: History
 
-    def review(self, unequalized: Score) -> Review:
+    @cached_property
+    def fault(self) -> str:
+        return fault_in(self.outputs, self.score, self.capture, self.design)
+
+    def review(self, given: Options, unequalized: Score) -> Review:
         score, slicer, mer_db = self.score, self.design.slicer, self.score.mer_db or 0.0
         ser = error_rate(slicer, score, self.outputs)
-        causes = Causes(self.capture, self.design, self.given, mer_db)
-        if fault := closed_eye(slicer, score, self.outputs):
-            return self._closed(ser, fault, causes)
+        causes = Causes(self.capture, self.design, given, mer_db)
+        if self.fault:
+            return self._closed(ser, causes)
+
+        if wrong := next(self._misreadings(ser, causes), None):
+            return Review(Answer("bad", "Its symbols aren't those that were sent."), (wrong,))
 
         least = self._least_error()
-        text = f"The eye is open: its MER is {mer_db:.1f} dB, from {unequalized.mer_db:.1f} dB"
-        text += f", and least squares reaches {decibels(score.power, least):.1f} dB" * bool(least)
+        text = f"The eye is open: its MER is {mer_db:.1f} dB, from {unequalized.mer_db:z.1f} dB"
+        if least:
+            text += f", and the best fixed filter's is {decibels(score.power, least):z.1f} dB"
         text += f". {self._errors(ser)}"
         findings = [*causes.carrier(self.outputs), *causes.clock(), *self._lost_lock()]
-        if score.ser is None:
-            findings += causes.preamble()
         allowed = TRAINED_BEHIND_DB if self.design.recipe.training_symbols else BLIND_BEHIND_DB
         behind = decibels(score.settled_mse, max(least, FINISHED)) if least else 0.0
         if not findings and (behind > allowed or ser > OPEN_EYE):
@@ -69,10 +76,45 @@ class Ending:
         status: Status = "doubtful" if findings or ser > OPEN_EYE else "good"
         return Review(Answer(status, text), tuple(findings))
 
-    def _closed(self, ser: float, fault: str, causes: Causes) -> Review:
-        text = f"{fault.capitalize()}." + f" {self._errors(ser)}" * (ser >= CLOSED_EYE)
+    def _misreadings(self, ser: float, causes: Causes) -> Iterator[Finding]:
+        """With no sent symbols to score by, an eye can be open on a part of the data."""
+        if self.score.ser is not None:
+            return
+        if preamble_error(self.capture, self.design) > PREAMBLE_LOST:
+            yield from causes.preamble()
+        per_symbol = self.design.samples_per_symbol
+        yield from causes.spacing(count for count in range(1, per_symbol) if not per_symbol % count)
+        unused = energy(self.outputs.imag) / self.outputs.size * self.design.slicer.is_real
+        if ser > OPEN_EYE or unused > max(_UNUSED_POWER, 2 * self.score.settled_mse):
+            yield from causes.constellation()
+
+    def account(self) -> tuple[str, ...]:
+        """Which of the output's symbols can be used, and how they lie against the sent ones."""
+        capture, design = self.capture, self.design
+        if self.fault:
+            return ()
+        recipe, active = design.recipe, capture.active(design)
+        opened, sentences = _eye(capture, design, self.history)[0], []
+        if len(active) < capture.symbols - design.taps:
+            sentences.append(
+                f"It learns from symbols {active.start + 1:,} to {active.stop:,} "
+                f"of {capture.symbols:,}, and is frozen for the rest."
+            )
+        if opened and (_opens_late(capture, design, opened) or not recipe.training_symbols):
+            sentences.append(f"The eye is open from about symbol {opened:,}.")
+        if opened and not recipe.training_symbols:
+            degrees = 360 // design.slicer.turns
+            sentences.append(
+                f"A blind start leaves the symbols turned by some multiple of {degrees}°."
+            )
+        return tuple(sentences)
+
+    def _closed(self, ser: float, causes: Causes) -> Review:
+        text = f"{self.fault.capitalize()}." + f" {self._errors(ser)}" * (
+            self.score.ser is not None
+        )
         suspects = (causes.carrier(self.outputs), causes.clock(), causes.settings())
-        others = causes.spacing(), causes.preamble(), causes.constellation(), causes.shape()
+        others = causes.preamble(), causes.spacing(), causes.constellation(), causes.shape()
         finding = next(chain(*suspects, *others), None)
         if finding is None and not self.design.recipe.training_symbols:
             text += " No blind start that was tried opens it: give training symbols with --desired."
@@ -132,20 +174,3 @@ def _opens_late(capture: Capture, design: Design, opened: int | None) -> bool:
     """Whether that is after the training symbols, by more than the history can resolve."""
     taught = capture.taught(design, range(capture.symbols))
     return bool(opened and taught and opened > taught.stop + capture.symbols // 128)
-
-
-def account(capture: Capture, design: Design, history: History) -> tuple[str, ...]:
-    """Which of the output's symbols can be used, and how they lie against the sent ones."""
-    recipe, active = design.recipe, capture.active(design)
-    opened, sentences = _eye(capture, design, history)[0], []
-    if len(active) < capture.symbols - design.taps:
-        sentences.append(
-            f"It learns from symbols {active.start + 1:,} to {active.stop:,} "
-            f"of {capture.symbols:,}, and is frozen for the rest."
-        )
-    if opened and (_opens_late(capture, design, opened) or not recipe.training_symbols):
-        sentences.append(f"The eye is open from about symbol {opened:,}.")
-    if opened and not recipe.training_symbols:
-        degrees = 360 // design.slicer.turns
-        sentences.append(f"A blind start leaves the symbols turned by some multiple of {degrees}°.")
-    return tuple(sentences)

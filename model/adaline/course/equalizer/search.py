@@ -12,11 +12,12 @@ from adaline import stability
 from adaline.course.equalizer import delays
 from adaline.course.equalizer.capture import Capture, last_quarter, within
 from adaline.course.equalizer.quality import (
-    closed_eye,
+    OPEN_EYE,
+    error_rate,
     in_phase,
     measured,
 )
-from adaline.course.equalizer.scores import PREAMBLE_LOST, preamble_error, sent_for
+from adaline.course.equalizer.scores import PREAMBLE_LOST, fault_in, preamble_error, sent_for
 from adaline.course.equalizer.symbols import nearest
 from adaline.course.scaling import as_stream, as_values
 from adaline.course.scoring import NEGLIGIBLE, decibels
@@ -53,6 +54,7 @@ class Tried(NamedTuple):
     cost: float  # in decibels
     mer_db: float
     is_open: bool
+    is_clear: bool  # open so far that few symbols are wrong
     design: Design
 
 
@@ -229,7 +231,7 @@ class Search:
         payload = in_phase(slicer, errors[min(len(taught), len(errors) - len(final)) :])
         pace = energy(payload) / payload.size
         if not pace < stability.RUNAWAY:
-            return Tried(math.inf, -math.inf, False, design)
+            return Tried(math.inf, -math.inf, False, False, design)
         ending = outputs[-len(final) :]
         # A blind start is chosen as it would be in use: without the sent symbols.
         shown, sent = (
@@ -237,8 +239,9 @@ class Search:
         )
         score = measured(slicer, shown, sent)
         cost = decibels(score.settled_mse + NEGLIGIBLE, 1) + _PACE_SHARE * decibels(pace, 1)
-        is_open = not closed_eye(slicer, score, ending[-_FITTED_ROWS:])
+        is_open = not fault_in(ending[-_FITTED_ROWS:], score, self.capture, trained)
         slipped = sent is None and preamble_error(self.capture, trained) > PREAMBLE_LOST
         cost += _CLOSED_DB * (not is_open) + _SLIPPED_DB * slipped
         cost -= _AGILITY_DB * (math.log2(design.step) - design.tracking_halvings)
-        return Tried(cost, score.mer_db or 0.0, is_open, design)
+        is_clear = is_open and error_rate(slicer, score, ending[-_FITTED_ROWS:]) <= OPEN_EYE
+        return Tried(cost, score.mer_db or 0.0, is_open, is_clear, design)

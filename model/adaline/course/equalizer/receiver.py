@@ -1,0 +1,107 @@
+"""`Receiver`: an equalizer at work on a stream, with the training symbols yet to be used."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaline import stability
+from adaline.course.equalizer.alignment import locate, own_delay
+from adaline.course.equalizer.capture import Capture, within
+from adaline.course.equalizer.symbols import Sent, levels_of
+from adaline.course.scaling import as_stream, as_values, peak, scaled_inputs
+from adaline.data import Recording, Signals
+from adaline.design import Design
+from adaline.errors import InputError
+from adaline.learner import Learner, decide, energy
+from adaline.parts import Values
+from adaline.stream import FREEZE, KNOWN
+
+_BLOCK_VALUES = 1 << 15  # worked on at a time, so that they stay in cache
+
+
+class Receiver:
+    """Results are counted from the stream's start. Those before `start` teach nothing."""
+
+    def __init__(self, design: Design, start: int = 0) -> None:
+        self.design, self.start, self.learner = design, start, Learner(design)
+        self.own_delay = own_delay(design)  # from a symbol's place in the samples to its result
+        self.first_due: int | None = None
+        self._sent: Sent | None = None
+        self._due = self._done = 0  # the result of `_sent`'s first symbol, and the next result
+        self._spare: Values = np.zeros((0, design.inputs))  # samples short of a whole symbol
+
+    def expect(self, sent: Sent, due: int) -> None:
+        self._sent, self._due = sent, due
+        self.first_due = due if self.first_due is None else self.first_due
+
+    def take_symbols(self, signals: Signals) -> None:
+        """They go on from the last ones if those reached this far. Else they are looked for."""
+        assert signals.desired is not None
+        new, sent = (
+            signals.desired.as_complex() if self.design.is_complex else signals.desired,
+            self._sent,
+        )
+        if sent and self._due + sent.count - self.own_delay >= self._done:
+            used = min(max(self._done - self._due, 0), sent.count)
+            both = np.vstack((sent.recording.read(used, sent.count), new.read(0, new.length)))
+            self.expect(replace(sent, recording=Recording.from_array(both)), self._due + used)
+            return
+        sent, lag = Sent.of(new, self.design.constellation), 0
+        if len(signals) >= self.design.samples_per_symbol:
+            lag = locate(Capture(self.design, signals), sent).lag
+        self.expect(sent, self._done + lag + self.own_delay)
+
+    def check(self, signals: Signals) -> None:
+        design, sent = self.design, signals.desired
+        if signals.channels != design.inputs or (sent and len(sent.channels) != design.outputs):
+            raise InputError(
+                f"the equalizer takes {design.inputs} channels to {design.outputs} streams: "
+                "give x and the training symbols a column for each"
+            )
+        if signals.is_complex and not design.is_complex:
+            raise InputError("this equalizer is real, and the data complex: make one for it")
+
+    def receive(self, values: Values) -> Values:
+        """(2, symbols, outputs): the outputs, and the symbols decided."""
+        design, per_symbol = self.design, self.design.samples_per_symbol
+        values = np.concatenate((self._spare, values)) if len(self._spare) else values
+        count, size = len(values) // per_symbol, max(_BLOCK_VALUES // design.port_inputs, 1)
+        self._spare = values[count * per_symbol :].copy()
+        results = np.empty((2, count, design.outputs), complex if design.is_complex else float)
+        for start in range(0, count, size):
+            stop = min(start + size, count)
+            nets = self._nets(values[start * per_symbol : stop * per_symbol])
+            results[0, start:stop] = as_values(design, nets)
+            results[1, start:stop] = levels_of(design, decide(design, nets))
+        if sent := self._sent:  # the caller may write over the symbols that are yet to be used
+            used = min(max(self._done - self._due, 0), sent.count - 1)
+            left = Recording.from_array(sent.recording.read(used, sent.count).copy())
+            self.expect(replace(sent, recording=left), self._due + used)
+        return results
+
+    def _nets(self, values: Values) -> NDArray[Any]:
+        design, q = self.design, self.design.precision
+        results = range(self._done, self._done + len(values) // design.samples_per_symbol)
+        targets: Values = np.zeros((len(results), design.outputs), values.dtype)
+        control = np.zeros(len(results), np.uint8)
+        control[within(results, range(self.start))] = FREEZE
+        if self._sent and (known := self._sent.known(self._due, results)):
+            targets = self._sent.at(self._due, results)
+            control[within(results, known)] = KNOWN
+        inputs = scaled_inputs(
+            design, values.astype(complex, copy=False) if design.is_complex else values
+        )
+        nets, _ = self.learner.nets_and_errors(as_stream(design, inputs, targets, control))
+        self._done = results.stop
+        if q and not q.input.holds(peak(inputs)):
+            message = f"samples beyond {q.input} were clipped: use a format with more integer bits"
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+        if not q and not (power := energy(nets) / len(nets)) < stability.WORSE_THAN_NOTHING:
+            heard = energy(inputs) / len(inputs) * design.taps + design.fed_back
+            error = power if math.isfinite(power) else math.inf
+            stability.watch(design, error, 1.0, lambda: stability.Levels(heard, 2 * heard, 1.0))
+        return nets
