@@ -28,6 +28,7 @@ tools: ## Install the tests' optional tools: Verilator, GHDL, a C++ compiler, Ch
 
 bench: .venv/.dev icarus ## Time training, simulation and the commands beside their peers
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/complex_lms.py
 	$(BIN)/python benchmarks/simulation.py
 	$(BIN)/python benchmarks/precision.py
 	$(BIN)/python benchmarks/reading.py

@@ -127,8 +127,8 @@ def apytypes(x, d, taps):
     return len(x), run
 
 
-def table(title, rows):
-    print(f"\n{title:44}" + "".join(f"{size:>9}" for size in SIZES))
+def table(title, rows, sizes=SIZES):
+    print(f"\n{title:44}" + "".join(f"{size:>9}" for size in sizes))
     for name, values in rows.items():
         print(f"{name:44}" + "".join(f"{value:9.3g}" for value in values))
 

@@ -215,7 +215,7 @@ class AdaptiveFilter:
         self, inputs: Reals, targets: Reals, control: NDArray[np.uint8]
     ) -> tuple[Reals, Reals, int]:
         """Nets, errors, and how many values were clipped."""
-        learner = self._learner
+        learner, lsb = self._learner, self._start.fixed.output.lsb
         size = _BLOCK_VALUES // (
             1 if learner.converts_rows else self._start.inputs * self._start.parts
         )
@@ -223,9 +223,9 @@ class AdaptiveFilter:
         for start in range(0, len(control), size):
             part = slice(start, start + size)
             nets, errors, missed = learner.learn_reals(inputs[part], targets[part], control[part])
-            results[0, part], results[1, part] = nets, errors
+            np.multiply(nets, lsb, out=results[0, part])
+            np.multiply(errors, lsb, out=results[1, part])
             clipped += missed
-        results *= self._start.fixed.output.lsb
         return results[0], results[1], clipped
 
     def _watch(self, inputs: Reals, targets: Reals, error_energy: float) -> None:

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from adaline.design import Design
 from adaline.engine.adc import Adc, quantise
+from adaline.engine.complex_filter import ComplexLayer, suits_lanes
 from adaline.engine.layer import Layer
 from adaline.engine.lookahead import LookaheadLayer
 from adaline.engine.madaline2 import learn_layers
 from adaline.engine.oscillator import Oscillator
-from adaline.engine.quantizer import decide, output_scores
+from adaline.engine.quantizer import decide, nearest_levels, output_scores
 from adaline.engine.tally import Tallies, new_counts, read_counts
 from adaline.engine.two_path_layer import TwoPathLayer
 from adaline.engine.weighted_sum import sum_of_squares
@@ -27,6 +28,7 @@ __all__ = [
     "Tallies",
     "decide",
     "energy",
+    "nearest_levels",
     "output_scores",
     "quantise",
 ]
@@ -44,6 +46,7 @@ class Learner:
         self.oscillator = Oscillator(design) if design.hum else None
         kind = LookaheadLayer if design.architecture.looks_ahead else Layer
         kind = TwoPathLayer if design.guarded else kind
+        kind = ComplexLayer if self._counts is None and suits_lanes(design) else kind
         self._layers = [kind(design, index, self._counts) for index in range(len(design.layers))]
         if design.weights:
             self.load(design.layer_weights())
@@ -145,8 +148,9 @@ class Learner:
 
     def _arrays(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         samples, dtype = len(stream), self._layers[0].dtype
-        inputs = _checked(stream.inputs, (samples, self.design.port_inputs), dtype)
-        targets = _checked(stream.targets, (samples, self.design.port_targets), dtype)
+        narrow = self.design.is_complex and dtype is np.float64  # the layer takes complex64's parts
+        inputs = _checked(stream.inputs, (samples, self.design.port_inputs), dtype, narrow)
+        targets = _checked(stream.targets, (samples, self.design.port_targets), dtype, narrow)
         if self.oscillator:
             inputs = self.oscillator.waves(targets)
         return inputs, targets, _checked(stream.control, (samples,), np.uint8)
@@ -164,11 +168,13 @@ def energy(values: Values) -> float:
     return sum_of_squares(as_parts(values).ravel())
 
 
-def _checked(array: NDArray[Any], shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+def _checked(
+    array: NDArray[Any], shape: tuple[int, ...], dtype: type, narrow: bool = False
+) -> NDArray[Any]:
     """The kernels check no bounds, and would be compiled again for any other kind of array."""
     if array.shape != shape:
         raise InputError(f"the stream holds a {array.shape} array, but the design needs {shape}")
-    if array.dtype == dtype and array.flags.carray:
+    if (array.dtype == dtype or (narrow and array.dtype == np.float32)) and array.flags.carray:
         return array
     if array.dtype.kind == "f" and dtype is not np.float64:
         raise InputError("a fixed-point learner takes words: convert with Q.to_words")

@@ -1,5 +1,6 @@
 """The kernel for one complex output equals the reference, wherever its lanes and blocks end."""
 
+import pickle
 from dataclasses import replace
 from itertools import pairwise
 
@@ -7,12 +8,15 @@ import numpy as np
 import pytest
 
 from adaline.design import Design
-from adaline.engine import layer
-from adaline.formats import Precision
+from adaline.engine import layer, regressor
+from adaline.engine.complex_filter import suits_lanes
+from adaline.formats import ROUNDINGS, Precision
 from adaline.learner import Learner
 from adaline.reference import Reference
 from adaline.spec.constellations import CONSTELLATIONS
+from adaline.stream import Stream
 from tests.campaigns.random_designs import with_random_weights
+from tests.model import test_modem_arithmetic
 from tests.model.test_learner import random_stream
 from tests.model.test_modem_arithmetic import modem_design
 from tests.model.test_reference import assert_equal_runs, in_float
@@ -30,6 +34,7 @@ def assert_equal_in_pieces(design, ends):
 def test_it_equals_the_reference(constellation, fixed, monkeypatch):
     monkeypatch.delattr(layer, "any_rule")
     usual = {"is_complex": True, "outputs": 1, "arch": "direct", "update": "online"}
+    monkeypatch.setattr(test_modem_arithmetic, "OVERFLOWS", ["saturate"])
     for taps in range(1, 10):
         rule = ("lms", "nlms", "sign-error")[(taps + len(constellation)) % 3]
         seed = f"lanes{constellation}{taps}"
@@ -44,18 +49,34 @@ def test_no_update_is_lost_between_blocks(settings, precision):
     assert_equal_in_pieces(replace(design, precision=precision), (256, 256 + 530))
 
 
+@pytest.mark.parametrize("rounding", ROUNDINGS)
 @pytest.mark.parametrize(
-    "formats",
+    ("formats", "leak", "in_lanes"),
     [
-        ("Q1.31", "Q2.14", "Q1.15"),
-        ("Q1.32", "Q2.14", "Q1.15"),
-        ("Q1.15", "Q2.40", "Q1.15", 32),
-        ("Q1.15", "Q2.40", "Q1.15", 33),
-        ("Q1.15", "Q2.30", "Q1.31"),
-        ("Q1.15", "Q2.30", "Q1.32"),
+        (("Q1.23", "Q2.30", "Q1.23", 28), 0, True),  # the sum fills a float
+        (("Q1.23", "Q2.40", "Q1.31", 36), 0, False),
+        (("Q1.24", "Q2.44", "Q1.25"), 0, True),  # the update does
+        (("Q1.29", "Q2.50", "Q1.29"), 0, False),
+        (("Q1.15", "Q2.49", "Q1.15"), 2**-50, True),  # the weight does
+        (("Q1.15", "Q2.51", "Q1.15"), 2**-4, False),
     ],
-    ids=str,
 )
-def test_words_at_the_limit_of_the_lanes_and_beyond_it(formats):
-    design = Design(taps=3, is_complex=True, step=2**-2, precision=Precision(*formats))
+def test_words_at_the_limit_of_a_float_and_beyond_it(formats, leak, in_lanes, rounding):
+    precision = Precision(*formats, rounding=rounding)
+    design = Design(taps=3, is_complex=True, step=2**-2, leak=leak, precision=precision)
+    assert suits_lanes(design) == in_lanes
     assert_equal_in_pieces(with_random_weights(design, 0), (40,))
+
+
+@pytest.mark.parametrize("settings", [{"taps": 1}, {"taps": 6}, {"taps": 6, "arch": "pipelined"}])
+def test_the_parts_of_complex64_give_the_same_as_when_they_are_widened(settings, monkeypatch):
+    monkeypatch.setattr(regressor, "_WIDENED", 14)
+    design = Design(is_complex=True, **settings)
+    stream = random_stream(np.random.default_rng(0), design, 50)
+    x, d = np.float32(stream.inputs), np.float32(stream.targets)
+    narrow, wide = Learner(design), Learner(design)
+    for part in slice(23), slice(23, 50):
+        found = narrow.nets_and_errors(Stream(x, d, stream.control)[part])
+        expected = wide.nets_and_errors(Stream(np.float64(x), np.float64(d), stream.control)[part])
+        assert np.array_equal(found, expected)
+        narrow = pickle.loads(pickle.dumps(narrow))

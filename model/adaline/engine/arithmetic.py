@@ -11,7 +11,7 @@ from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import NDArray
 
 from adaline.engine.compiling import inline, unless
-from adaline.engine.lanes import FloatLanes
+from adaline.engine.lanes import FloatLanes, Lanes, WordLanes, floor, nearest_even
 from adaline.formats import SIGN, Q
 from adaline.spec.core import CoreSpec
 from adaline.spec.widths import largest_update
@@ -21,6 +21,7 @@ Complex = tuple[Number, Number]  # the real part first
 Vector = NDArray[Any]
 
 in_float = functools.partial(unless, (types.Float, FloatLanes))
+in_word_lanes = functools.partial(unless, WordLanes)
 _unchanged: Callable[..., Any] = lambda value, how: value  # noqa: E731
 
 
@@ -108,19 +109,27 @@ def conjugate_product(a: Complex, b: Complex) -> Complex:
     return a[0] * b[0] + a[1] * b[1], a[0] * b[1] - a[1] * b[0]
 
 
+def _round_lanes(value: Lanes, how: Cut) -> Lanes:
+    # Rounding down is rounding to the nearest from a half lower. Only half-even leaves a tie.
+    scale = half_to_the(how.places)
+    return nearest_even(value * scale + ((how.offset + (1 + how.to_even) / 2) * scale - 0.5))
+
+
 @in_float(_unchanged)
+@in_word_lanes(_round_lanes)
 def round_off(value: Number, how: Cut) -> Number:
     # Just under a half, plus the last bit kept, carries a tie upward only from an odd word.
     return (value + how.offset + ((value >> how.places) & how.to_even)) >> how.places
 
 
-@in_float(lambda value, how: value * (1.0 / (1 << how.places)))
+@in_float(lambda value, how: value * half_to_the(how.places))
 def share_of(value: Number, how: Cut) -> Number:
     """value / 2**places, rounded."""
     return round_off(value, how)
 
 
 @in_float(_unchanged)
+@in_word_lanes(lambda value, places: floor(value * half_to_the(places)))
 def drop(value: Number, places: int) -> Number:
     return value >> places
 
@@ -131,6 +140,7 @@ def append(value: Number, places: int) -> Number:
 
 
 @in_float(_unchanged)
+@in_word_lanes(lambda value, limits: min(max(value, limits.low), limits.high))  # they never wrap
 def fit(value: Number, limits: Limits) -> Number:
     if limits.wraps:
         return ((value - limits.low) & (limits.high - limits.low)) + limits.low

@@ -35,10 +35,15 @@ def unless(
     """A helper that gives way to `stand_in` where its first argument is of Numba type `kind`."""
 
     def register(function: Function) -> Function:
-        @overload(function, jit_options=_INLINE, strict=False)
-        def choose(*arguments: Any) -> Callable[..., Any]:
-            return stand_in if isinstance(arguments[0], kind) else function
+        stand_ins = vars(function).setdefault("stand_ins", {})
+        if not stand_ins:
 
+            @overload(function, jit_options=_INLINE, strict=False)
+            def choose(*arguments: Any) -> Callable[..., Any]:
+                fitting = (stand_ins[key] for key in stand_ins if isinstance(arguments[0], key))
+                return next(fitting, function)
+
+        stand_ins[kind] = stand_in
         return function
 
     return register

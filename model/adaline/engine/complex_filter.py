@@ -3,18 +3,22 @@
 One pass over the weights applies a sample's update and takes the next sample's sum.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaline.engine.arithmetic import Arithmetic, Complex, Cut, Vector, append, conjugate_product
+from adaline.engine.adc import Adc
+from adaline.engine.arithmetic import Arithmetic, Complex, Cut, Vector, conjugate_product
 from adaline.engine.compiling import inline, kernel
 from adaline.engine.criterion import difference
 from adaline.engine.decider import Decider, feed_back, judge, take_taps
 from adaline.engine.intrinsics import window
-from adaline.engine.lanes import FACTOR_BITS, aligned, of_width, store, total
+from adaline.engine.lanes import aligned, like, of_width, store, total
+from adaline.engine.layer import Layer
 from adaline.engine.loop import Piece
+from adaline.engine.regressor import DelayLine
 from adaline.engine.step import Rate, Step, rate_for
+from adaline.engine.tally import Counts
 from adaline.engine.update import Update, adapt_complex, factor_of, gain_for, moved
 from adaline.engine.weighted_sum import complex_term, complex_total, net_of
 from adaline.spec import widths
@@ -28,11 +32,16 @@ lanes_at, zeros = of_width(_WIDTH)
 
 
 def suits_lanes(design: CoreSpec) -> bool:
-    if not design.is_complex or design.outputs > 1 or is_sign(design.learning_rule.data_factor):
+    online = not (design.frozen or design.batched or design.update_delay)
+    if not (design.is_complex and design.outputs == 1 and online):
         return False
-    q = design.precision
-    factors = (widths.largest_gain(design), -q.input.min_word, -q.coefficient.min_word) if q else ()
-    return all(factor <= 1 << FACTOR_BITS - 1 for factor in factors)
+    if is_sign(design.learning_rule.data_factor):
+        return False
+    if not (q := design.precision):
+        return True
+    largest_sum = 2 * design.fan_in * q.coefficient.min_word * q.input.min_word
+    rounded = widths.largest_update(design), -q.weight.min_word, 1 / (design.leak or 1)
+    return q.overflow != "wrap" and max(largest_sum, 8 * max(rounded)) <= 1 << 53
 
 
 class Split(NamedTuple):
@@ -49,41 +58,56 @@ class Split(NamedTuple):
     padding: int
 
     @staticmethod
-    def of(taps: int, advance: int, dtype: type) -> "Split":
+    def of(regressor: DelayLine) -> "Split":
+        taps, advance = regressor.values // 2, regressor.stride // 2
         padding = -taps % _WIDTH
-        w = aligned(np.zeros((2, padding + taps), dtype))
-        x: Vector = np.zeros((2, padding + taps + (_BLOCK + 1) * advance), dtype)
-        return Split(w[0], w[1], x[0], x[1], (np.arange(_WIDTH) >= padding).astype(dtype), padding)
+        w = aligned(np.zeros((2, padding + taps)))
+        x: Vector = np.zeros((2, padding + taps + (_BLOCK + 1) * advance))
+        return Split(w[0], w[1], x[0], x[1], (np.arange(_WIDTH) >= padding).astype(float), padding)
 
 
 class _Lesson(NamedTuple):
     gain: Complex
-    appended: int
     places: Cut
     leak: int
 
 
 @inline
+def _taps_at(re: Vector, im: Vector, start: int, q: Arithmetic) -> Complex:
+    return like(lanes_at(re, start), q.input_one), like(lanes_at(im, start), q.input_one)
+
+
+@inline
 def _learn_and_sum(split: Split, before: int, now: int, lesson: _Lesson, q: Arithmetic) -> Complex:
     """Learn from the inputs that start at `before`, and sum those that start at `now`."""
-    w_re, w_im, x_re, x_im, used, _ = split
-    (gain_re, gain_im), appended, places, leak = lesson
-    re = im = zeros(used)
-    x = lanes_at(x_re, before) * lanes_at(used, 0), lanes_at(x_im, before) * lanes_at(used, 0)
-    i = 0
+    (w_re, w_im, x_re, x_im, used, _), (gain, places, leak) = split, lesson
+    re = im = like(zeros(), q.input_one)
+    x, i = _taps_at(x_re, x_im, before, q), 0
+    x = x[0] * lanes_at(used, 0), x[1] * lanes_at(used, 0)
     while True:
-        change = conjugate_product(x, (gain_re, gain_im))
-        new_re, _ = moved(lanes_at(w_re, i), append(change[0], appended), places, leak, q, None)
-        new_im, _ = moved(lanes_at(w_im, i), append(change[1], appended), places, leak, q, None)
+        w, change = _taps_at(w_re, w_im, i, q), conjugate_product(x, gain)
+        new_re, _ = moved(w[0], change[0], places, leak, q, None)
+        new_im, _ = moved(w[1], change[1], places, leak, q, None)
         store(w_re, i, new_re)
         store(w_im, i, new_im)
-        x = lanes_at(x_re, now + i), lanes_at(x_im, now + i)
-        term = complex_term((new_re, new_im), x, q.dropped)
-        re, im = re + term[0], im + term[1]
-        i += _WIDTH
+        term = complex_term((new_re, new_im), _taps_at(x_re, x_im, now + i, q), q.dropped)
+        re, im, i = re + term[0], im + term[1], i + _WIDTH
         if i >= len(w_re):
             return total(re), total(im)
-        x = lanes_at(x_re, before + i), lanes_at(x_im, before + i)
+        x = _taps_at(x_re, x_im, before + i, q)
+
+
+@inline
+def _split(block: Vector, re: Vector, im: Vector) -> None:
+    for i in range(len(block) >> 1):
+        re[i], im[i] = block[2 * i], block[2 * i + 1]
+
+
+@inline
+def _lesson(error: Complex, rate: Rate, update: Update, q: Arithmetic) -> _Lesson:
+    re, places = gain_for(factor_of(error[0], update.error_factor), rate, q)
+    im, _ = gain_for(factor_of(error[1], update.error_factor), rate, q)
+    return _Lesson((re, im), places, update.leak)
 
 
 @kernel
@@ -102,28 +126,26 @@ def complex_filter(
     taps = len(split.w_re) - padding
     others = weights.shape[1] - taps  # for feedback and the bias, which are too few for lanes
     other_w = window(weights[0], taps, others), window(weights[1], taps, others)
-    other_x = (
-        window(level, 0, 0)
-        if decider is None
-        else window(decider.x, 2 * taps, decider.feedback.values)
-    )
+    other_x = window(line if decider is None else decider.x, 2 * taps, 2 * (others - q.bias))
+    w_re, w_im = window(split.w_re, padding, taps), window(split.w_im, padding, taps)
     for i in range(taps):
-        split.w_re[padding + i], split.w_im[padding + i] = weights[0, i], weights[1, i]
+        w_re[i], w_im[i] = weights[0, i], weights[1, i]
 
-    zero = split.used[0] * 0
-    nothing = _Lesson((zero, zero), 0, Cut(0, 0, 0), 0)
+    nothing = _Lesson((q.input_one * 0, q.input_one * 0), Cut(0, 0, 0), 0)
     for start in range(0, len(control), _BLOCK):
         count, lesson = min(_BLOCK, len(control) - start), nothing
-        block = window(line, start * stride, 2 * taps + (count - 1) * stride)
-        x_re, x_im = (
-            window(split.x_re, advance + padding, 0),
-            window(split.x_im, advance + padding, 0),
+        block, at = window(line, start * stride, 2 * taps + (count - 1) * stride), advance + padding
+        _split(
+            block, window(split.x_re, at, len(block) >> 1), window(split.x_im, at, len(block) >> 1)
         )
-        for i in range(len(block) >> 1):
-            x_re[i], x_im[i] = block[2 * i], block[2 * i + 1]
 
-        for k in range(count + 1):
-            re, im = _learn_and_sum(split, k * advance, (k + 1) * advance, lesson, q)
+        for k in range(count + 1):  # the last pass only learns
+            if lesson.leak:
+                re, im = _learn_and_sum(split, k * advance, (k + 1) * advance, lesson, q)
+            else:
+                re, im = _learn_and_sum(
+                    split, k * advance, (k + 1) * advance, _Lesson(lesson.gain, lesson.places, 0), q
+                )
             if k == count:
                 break
             n = start + k
@@ -138,24 +160,40 @@ def complex_filter(
                 error = difference(d[0], net[0], q, None), difference(d[1], net[1], q, None)
                 teaching = error
             else:
-                if step.normalises:
-                    take_taps(decider, window(x, 0, len(decider.x)))
-                rate = rate_for(flags, decider.x, decider.no_targets, level, step, q)
+                if step.normalises and decider.feedback.values:
+                    take_taps(decider, x)
+                    x = decider.x
+                rate = rate_for(flags, x, decider.no_targets, level, step, q)
                 error, teaching = judge(decider, 0, flags, net, (d[0], d[1]), q, None)
             own_nets, own_errors = window(nets, 2 * n, 2), window(errors, 2 * n, 2)
             own_nets[0], own_nets[1] = net
             own_errors[0], own_errors[1] = error
 
-            lesson = nothing
-            if not flags & FREEZE:
-                narrow = Rate(rate.factor, max(rate.shift, 0))
-                gain_re, places = gain_for(factor_of(teaching[0], update.error_factor), narrow, q)
-                gain_im, _ = gain_for(factor_of(teaching[1], update.error_factor), narrow, q)
-                lesson = _Lesson((gain_re, gain_im), narrow.shift - rate.shift, places, update.leak)
-                if others:
+            lesson = nothing if flags & FREEZE else _lesson(teaching, rate, update, q)
+            if others:
+                if not flags & FREEZE:
                     adapt_complex(other_w, other_x, teaching, rate, update, q, None)
-            if decider is not None:
-                feed_back(decider)
+                if decider is not None:
+                    feed_back(decider)
 
     for i in range(taps):
-        weights[0, i], weights[1, i] = split.w_re[padding + i], split.w_im[padding + i]
+        weights[0, i], weights[1, i] = w_re[i], w_im[i]
+
+
+class ComplexLayer(Layer):
+    """For a design that `suits_lanes`, with no tally."""
+
+    def __init__(self, design: CoreSpec, index: int, counts: Counts) -> None:
+        super().__init__(design, index, counts)
+        self.split = Split.of(self.regressor)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.split = Split.of(self.regressor)
+
+    def _loop(self, piece: Piece, adc: Adc | None) -> None:
+        piece = piece._replace(line=piece.line[self.regressor.unused :])
+        state, rule = (self.memory.weights, self.memory.level), self.learning
+        complex_filter(
+            piece, *state, rule.step, rule.update, self.arithmetic, self.split, self.decider
+        )

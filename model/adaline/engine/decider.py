@@ -22,7 +22,7 @@ from adaline.engine.arithmetic import (
 )
 from adaline.engine.compiling import inline
 from adaline.engine.criterion import difference
-from adaline.engine.quantizer import Slicer, as_outputs, nearest_symbol
+from adaline.engine.quantizer import Slicer, as_outputs, nearest_in
 from adaline.engine.tally import Counts
 from adaline.formats import Precision
 from adaline.spec.constellations import LOCK_LOST, LOCK_SHIFT, LOCK_WON, SQUARE_CEILING
@@ -105,7 +105,7 @@ class Decider(NamedTuple):
 @inline
 def take_taps(decider: Decider, x: Vector) -> None:
     """Into `decider.x`, where the symbols that are fed back follow them."""
-    for i in range(len(x) - decider.feedback.values):
+    for i in range(len(decider.x) - decider.feedback.values):
         decider.x[i] = x[i]
 
 
@@ -132,7 +132,7 @@ def judge(
     """One output's error, and the error to learn from. A real value's second part is 0."""
     slicer, blind = decider.slicer, decider.blind
     known, locked = control & KNOWN, decider.locked[output]
-    symbol = target if known else nearest_symbol(slicer, net[0], net[1])
+    symbol = target if known else nearest_in(slicer.levels, slicer, net[0], net[1])
     re = difference(symbol[0], net[0], q, counts)
     im = difference(symbol[1], net[1], q, counts) if slicer.parts > 1 else net[1]
 

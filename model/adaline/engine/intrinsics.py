@@ -84,3 +84,23 @@ def plus_scaled(typing: Any, base: Any, gain: Any, direction: Any) -> Any:
         return context.make_tuple(builder, base, items)
 
     return base(base, types.float64, direction), generate
+
+
+@intrinsic
+def staircase(typing: Any, thresholds: Any, entries: Any, value: Any) -> Any:
+    """The entry after the last of the rising thresholds that the value reaches, with no branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bounds, steps = (cgutils.unpack_tuple(builder, items) for items in arguments[:2])
+        compare = builder.fcmp_ordered if value == types.float64 else builder.icmp_signed
+
+        def among(low: int, high: int) -> Any:
+            if low == high:
+                return steps[low]
+            middle = (low + high) // 2
+            reached = compare(">=", arguments[2], bounds[middle])
+            return builder.select(reached, among(middle + 1, high), among(low, middle))
+
+        return among(0, len(bounds))
+
+    return entries.dtype(thresholds, entries, value), generate

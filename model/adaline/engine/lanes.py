@@ -1,7 +1,8 @@
-"""`Lanes`: a few floats or words that a kernel keeps in vector registers, and works on all at once.
+"""`Lanes`: a few floats that a kernel keeps in vector registers, and works on all at once.
 
-They take the usual operators, also with a number, so the stages' helpers serve them too.
-A product of words reads only the low `FACTOR_BITS` of each, as processors have no fast wider one.
+They take `+`, `-`, `*`, `min` and `max`, with lanes or a number on the right, so the stages'
+helpers serve them too. `WordLanes` are floats that stand for words. They are exact up to 53 bits,
+and processors multiply, round and compare them faster than 64-bit integers.
 """
 
 import operator
@@ -16,31 +17,29 @@ from numpy.typing import NDArray
 
 from adaline.engine.intrinsics import FUSED, intrinsic
 
-FACTOR_BITS = 32
-_CACHE_LINE = 64  # bytes
 Lanes = Any
+_CACHE_LINE = 64  # bytes
 
 
 class _LanesType(types.Type):
-    def __init__(self, number: Any, width: int) -> None:
-        self.number, self.width = number, width
-        super().__init__(f"Lanes({number}, {width})")
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"{type(self).__name__}({width})")
 
 
 class FloatLanes(_LanesType):
     pass
 
 
-class _WordLanes(_LanesType):
+class WordLanes(_LanesType):
     pass
 
 
 @extending.register_model(FloatLanes)
-@extending.register_model(_WordLanes)
+@extending.register_model(WordLanes)
 class _LanesModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        number = manager.lookup(kind.number).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(number, kind.width))
+        super().__init__(manager, kind, ir.VectorType(ir.DoubleType(), kind.width))
 
 
 def aligned(array: NDArray[Any]) -> NDArray[Any]:
@@ -53,28 +52,30 @@ def aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def of_width(width: int) -> tuple[Any, Any]:
-    """`lanes_at` and `zeros`, for so many of a vector's kind of number."""
-
-    def kind_of(vector: Any) -> Any:
-        return (FloatLanes if vector.dtype == types.float64 else _WordLanes)(vector.dtype, width)
+    """`lanes_at` and `zeros`, for so many floats."""
+    kind = FloatLanes(width)
 
     @intrinsic
     def lanes_at(typing: Any, vector: Any, start: Any) -> Any:
         """`vector[start : start + width]`. Nothing checks that the vector is that long."""
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            address = _address(context, builder, vector, kind_of(vector), *arguments)
-            return builder.load(address, align=8)
+            return builder.load(_address(context, builder, vector, kind, *arguments), align=8)
 
-        return kind_of(vector)(vector, types.intp), generate
+        return kind(vector, types.intp), generate
 
     @intrinsic
-    def zeros(typing: Any, vector: Any) -> Any:
-        return kind_of(vector)(vector), lambda context, *_: context.get_constant_null(
-            kind_of(vector)
-        )
+    def zeros(typing: Any) -> Any:
+        return kind(), lambda context, *_: context.get_constant_null(kind)
 
     return lanes_at, zeros
+
+
+@intrinsic
+def like(typing: Any, lanes: Any, number: Any) -> Any:
+    """The same lanes, which stand for words if the number is one."""
+    kind = WordLanes if isinstance(number, types.Integer) else FloatLanes
+    return kind(lanes.width)(lanes, number), lambda *given: given[-1][0]
 
 
 def _address(context: Any, builder: Any, kind: Any, lanes: Any, vector: Any, start: Any) -> Any:
@@ -102,7 +103,7 @@ def first(typing: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.extract_element(arguments[0], cgutils.int32_t(0))
 
-    return lanes.number(lanes), generate
+    return types.float64(lanes), generate
 
 
 @intrinsic
@@ -117,58 +118,57 @@ def rest(typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def total(typing: Any, lanes: Any) -> Any:
+    """Their sum: a float, or a word."""
+    number = types.int64 if isinstance(lanes, WordLanes) else types.float64
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums, add = arguments[0], _OPERATIONS[operator.add][type(lanes)]
+        sums = arguments[0]
         while half := sums.type.count // 2:
             halves = (_picked(builder, sums, [*range(at, at + half)]) for at in (0, half))
-            sums = add(builder, *halves)
-        return builder.extract_element(sums, cgutils.int32_t(0))
+            sums = builder.fadd(*halves, flags=FUSED)
+        only = builder.extract_element(sums, cgutils.int32_t(0))
+        return context.cast(builder, only, types.float64, number)
 
-    return lanes.number(lanes), generate
-
-
-def _narrow_product(builder: Any, *factors: Any) -> Any:
-    spare = factors[0].type([64 - FACTOR_BITS] * factors[0].type.count)
-    return builder.mul(*(builder.ashr(builder.shl(each, spare), spare) for each in factors))
+    return number(lanes), generate
 
 
-def _fused(instruction: Any) -> Any:
-    return lambda builder, a, b: instruction(builder, a, b, flags=FUSED)
+def _rounding(name: str) -> Any:
+    @intrinsic
+    def rounded(typing: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+            call = f"llvm.{name}.v{lanes.width}f64"
+            return builder.call(
+                cgutils.get_or_insert_function(builder.module, kind, call), arguments
+            )
+
+        return lanes(lanes), generate
+
+    return rounded
 
 
-def _chosen_by(comparison: str) -> Any:
-    return lambda builder, a, b: builder.select(builder.icmp_signed(comparison, a, b), a, b)
+floor, nearest_even = _rounding("floor"), _rounding("rint")
 
 
-_OPERATIONS: dict[Callable[..., Any], dict[type, Any]] = {
-    operator.add: {_WordLanes: ir.IRBuilder.add, FloatLanes: _fused(ir.IRBuilder.fadd)},
-    operator.sub: {_WordLanes: ir.IRBuilder.sub, FloatLanes: _fused(ir.IRBuilder.fsub)},
-    operator.mul: {_WordLanes: _narrow_product, FloatLanes: _fused(ir.IRBuilder.fmul)},
-    operator.and_: {_WordLanes: ir.IRBuilder.and_},
-    operator.lshift: {_WordLanes: ir.IRBuilder.shl},
-    operator.rshift: {_WordLanes: ir.IRBuilder.ashr},
-    min: {_WordLanes: _chosen_by("<")},
-    max: {_WordLanes: _chosen_by(">")},
-}
-_OPERATIONS |= {operator.iadd: _OPERATIONS[operator.add], operator.isub: _OPERATIONS[operator.sub]}
-
-
-def _register(operation: Callable[..., Any], instructions: dict[type, Any]) -> None:
-    """For lanes on the left, and lanes or a number on the right."""
-
+def _define(operation: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     @extending.type_callable(operation)
     def result(typing: Any) -> Any:
-        return lambda lanes, other: lanes if type(lanes) in instructions else None
+        return lambda lanes, other: lanes if isinstance(lanes, _LanesType) else None
 
     @extending.lower_builtin(operation, _LanesType, types.Any)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (kind, other_kind), (lanes, other) = signature.args, arguments
-        if other_kind != kind:
-            number = context.cast(builder, other, other_kind, kind.number)
+        other_kind, (lanes, other) = signature.args[1], arguments
+        if not isinstance(other_kind, _LanesType):
+            number = context.cast(builder, other, other_kind, types.float64)
             one = builder.insert_element(lanes.type(None), number, cgutils.int32_t(0))
-            other = _picked(builder, one, [0] * kind.width)
-        return instructions[type(kind)](builder, lanes, other)
+            other = _picked(builder, one, [0] * lanes.type.count)
+        return instruction(builder, lanes, other)
 
 
-for _operation in _OPERATIONS.items():
-    _register(*_operation)
+for _adding in operator.add, operator.iadd:
+    _define(_adding, lambda builder, a, b: builder.fadd(a, b, flags=FUSED))
+for _taking in operator.sub, operator.isub:
+    _define(_taking, lambda builder, a, b: builder.fsub(a, b, flags=FUSED))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FUSED))
+_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from adaline.engine.adc import Adc
 from adaline.engine.arithmetic import Arithmetic, Vector
-from adaline.engine.complex_filter import Split, complex_filter, suits_lanes
 from adaline.engine.criterion import criterion_of
 from adaline.engine.decider import Decider
 from adaline.engine.lanes import aligned
@@ -36,7 +35,8 @@ class Layer:
         stages = criterion_of(rule), Step.of(design, index), Update.of(design), *vote_of(design)
         self.learning = Learning(*stages, design.learns_on_chip, design.batched, delay)
 
-        self.paired = design.is_complex or None
+        # None leaves complex numbers out of the kernel. Equalizers of both kinds share one.
+        self.paired = design.is_complex if design.is_complex or design.constellation else None
         self.decider = Decider.of(design, dtype) if design.constellation else None
 
         usual = (rule.criterion, rule.chooser) == ("difference", "all") and not self.decider
@@ -44,7 +44,6 @@ class Layer:
         self.single = units == 1 and counts is None and usual and online
         plain = self.learning.update == DELTA_RULE and not design.bias
         self.short = self.single and plain and dtype is np.float64 and fan_in <= _SHORT_FILTER
-        self.in_lanes = online and counts is None and suits_lanes(design)
 
         ring = 1 << delay.bit_length()
         weights = aligned(np.zeros((units, fan_in), dtype))
@@ -99,13 +98,15 @@ class Layer:
     ) -> tuple[Vector, Vector]:
         """Nets and errors, for C-ordered arrays of this layer's dtype.
 
+        They may also be narrower floats, which are widened a block at a time.
         A `single` layer with no delay line also takes real inputs, and an `adc` to convert them.
         """
         results = np.empty((2, len(control), self.units), self.dtype)
         stride = self.regressor.stride
         if len(self.regressor.bulk):
             inputs = self.regressor.held_back(inputs)
-        if not len(self.regressor.history):  # the rows are the line, and a call costs less
+        narrow = np.float32 in (inputs.dtype, targets.dtype)
+        if not (len(self.regressor.history) or narrow):  # the rows are the line: a quicker call
             flat = results.reshape(2, -1)
             self._loop(
                 Piece(inputs.ravel(), stride, targets.ravel(), control, flat[0], flat[1]), adc
@@ -113,7 +114,8 @@ class Layer:
             return results[0], results[1]
         nets, errors = results
         for line, part in self.regressor.lines(inputs):
-            rest = targets[part].ravel(), control[part], nets[part].ravel(), errors[part].ravel()
+            wanted = targets[part].astype(self.dtype, copy=False).ravel()
+            rest = wanted, control[part], nets[part].ravel(), errors[part].ravel()
             self._loop(Piece(line, stride, *rest), adc)
         return nets, errors
 
@@ -128,17 +130,4 @@ class Layer:
             one_unit(piece, w, memory.level, learning.step, update, q, adc, words)
         else:
             piece = piece._replace(line=piece.line[self.regressor.unused :])
-            if self.in_lanes:
-                room = Split.of(self.regressor.values // 2, piece.stride // 2, self.dtype)
-                complex_filter(
-                    piece,
-                    memory.weights,
-                    memory.level,
-                    learning.step,
-                    learning.update,
-                    q,
-                    room,
-                    self.decider,
-                )
-            else:
-                any_rule(piece, memory, learning, q, self.counts, self.paired, self.decider)
+            any_rule(piece, memory, learning, q, self.counts, self.paired, self.decider)

@@ -124,7 +124,7 @@ def any_rule(
     """
     line, stride, targets, control, nets, errors = piece
     weights, seen, level, position, queued_errors, learners, factors, shifts = memory
-    units, parts = len(weights), 1 if paired is None else 2
+    units, parts = len(weights), 2 if paired is not None and paired else 1
     width = (weights.shape[1] - q.bias) * parts
     ring, voters = len(factors) - 1, max(rule.voters, 1)
     slot, waiting, outputs = position[0], position[1], units // voters
@@ -141,14 +141,14 @@ def any_rule(
         heard = d if decider is None else decider.no_targets
         factors[slot], shifts[slot] = rate_for(control[n], x, heard, level, rule.step, q)
 
-        if paired is not None:
+        if paired is not None and paired:
             for unit in range(0, units, 2):
                 re, im = complex_total((seen[unit], seen[unit + 1]), x, q)
                 own_nets[unit], own_nets[unit + 1] = net_of(re, q, counts), net_of(im, q, counts)
         for output in range(outputs):
             first = output * voters
             for unit in range(first, first + voters):
-                if paired is None:
+                if paired is None or not paired:
                     own_nets[unit] = weighted_sum(seen[unit], x, q, counts)
                 if decider is None:
                     error = error_of(d[output], own_nets[unit], rule.criterion, q, counts)
@@ -176,7 +176,7 @@ def any_rule(
             for unit in range(0, units, parts):
                 if learners[due, unit]:
                     error, rate = queued_errors[due, unit], Rate(factors[due], shifts[due])
-                    if paired is None:
+                    if paired is None or not paired:
                         adapt(weights[unit], x, error, rate, rule.update, q, counts)
                     else:
                         w = weights[unit], weights[unit + 1]

@@ -7,23 +7,40 @@ from numpy.typing import NDArray
 
 from adaline.engine.arithmetic import Complex, Number, Vector
 from adaline.engine.compiling import inline, kernel
-from adaline.spec.constellations import RING_SLOPE
+from adaline.engine.intrinsics import staircase
+from adaline.spec.constellations import RING_SLOPE, Constellation
 from adaline.spec.core import CoreSpec
+
+_MOST_LEVELS = 8  # on an axis
+Table = tuple[Number, ...]  # an entry for each code on an axis, from the lowest
 
 
 class Slicer(NamedTuple):
-    thresholds: Vector
-    levels: Vector  # of each code, from the lowest
+    thresholds: tuple[Number, ...]
+    levels: Table
     is_ring: bool
     is_real: bool
     parts: int
 
     @staticmethod
     def of(design: CoreSpec) -> "Slicer":
-        slicer, top = design.slicer, design.slicer.top_code
-        thresholds = as_outputs(design, slicer.thresholds)
-        levels = as_outputs(design, [*map(slicer.level, range(-top, top + 1))])
+        slicer = design.slicer
+        thresholds = _filled(as_outputs(design, slicer.thresholds).tolist())[:-1]
+        levels = tuple(as_outputs(design, _levels(slicer)).tolist())
         return Slicer(thresholds, levels, slicer.is_ring, slicer.is_real, design.parts)
+
+
+def _filled(entries: list[Number]) -> Table:
+    """With the last one repeated, so that one kernel serves all constellations."""
+    return (*entries, *entries[-1:] * (_MOST_LEVELS - len(entries)))
+
+
+def _codes(slicer: Constellation) -> Table:
+    return _filled(sorted({re for re, _ in slicer.codes}))
+
+
+def _levels(slicer: Constellation) -> Table:
+    return tuple(map(slicer.level, _codes(slicer)))
 
 
 def as_outputs(design: CoreSpec, reals: Any) -> Vector:
@@ -31,33 +48,37 @@ def as_outputs(design: CoreSpec, reals: Any) -> Vector:
 
 
 @inline
-def nearest_codes(slicer: Slicer, re: Number, im: Number) -> tuple[int, int]:
+def nearest_in(table: Table, slicer: Slicer, re: Number, im: Number) -> Complex:
+    """The entries for the nearest symbol's two parts."""
+    zero = table[0] - table[0]
     if slicer.is_ring:
-        (rise, run), re_sign, im_sign = RING_SLOPE, 1 if re >= 0 else -1, 1 if im >= 0 else -1
-        if run * abs(im) < rise * abs(re):
-            return 3 * re_sign, 0
-        if run * abs(re) < rise * abs(im):
-            return 0, 3 * im_sign
-        return 2 * re_sign, 2 * im_sign
-    re_code = im_code = -len(slicer.thresholds)
-    for i in range(len(slicer.thresholds)):
-        re_code += 2 * (re >= slicer.thresholds[i])
-        im_code += 2 * (im >= slicer.thresholds[i])
-    return re_code, 0 if slicer.is_real else im_code
+        rise, run = RING_SLOPE
+        flat, steep = run * abs(im) < rise * abs(re), run * abs(re) < rise * abs(im)
+        return _on_ring(table, re, flat, steep), _on_ring(table, im, steep, flat)
+    im_entry = zero if slicer.is_real else staircase(slicer.thresholds, table, im)
+    return staircase(slicer.thresholds, table, re), im_entry
 
 
 @inline
-def nearest_symbol(slicer: Slicer, re: Number, im: Number) -> Complex:
-    codes, top = nearest_codes(slicer, re, im), len(slicer.levels) >> 1
-    return slicer.levels[np.uintp(top + codes[0])], slicer.levels[np.uintp(top + codes[1])]
+def _on_ring(table: Table, part: Number, along: bool, across: bool) -> Number:
+    low, low_diagonal, zero, high_diagonal, high = table[:5]
+    on_axis, diagonal = (high, high_diagonal) if part >= 0 else (low, low_diagonal)
+    return on_axis if along else zero if across else diagonal
 
 
 @kernel
-def _slice(slicer: Slicer, nets: Vector, codes: NDArray[np.int64]) -> None:
-    for i in range(0, len(nets), slicer.parts):
-        last = i + slicer.parts - 1
-        re, im = nearest_codes(slicer, nets[i], nets[last])
-        codes[last], codes[i] = im, re
+def _slice(table: Table, slicer: Slicer, nets: Vector, found: Vector) -> None:
+    if slicer.parts == 1:
+        for i in range(len(nets)):
+            found[i] = nearest_in(table, slicer, nets[i], nets[i])[0]
+    else:
+        for i in range(len(nets) >> 1):
+            found[2 * i], found[2 * i + 1] = nearest_in(table, slicer, nets[2 * i], nets[2 * i + 1])
+
+
+def nearest_levels(design: CoreSpec, nets: Vector, levels: NDArray[np.float64]) -> None:
+    """Fill `levels`, which is C-ordered, with the parts of the symbols that the nets stand for."""
+    _slice(_levels(design.slicer), Slicer.of(design), nets.ravel(), levels.ravel())
 
 
 def output_scores(design: CoreSpec, nets: NDArray[Any]) -> NDArray[Any]:
@@ -72,7 +93,7 @@ def decide(design: CoreSpec, nets: NDArray[Any]) -> NDArray[np.int64]:
     """±1 for one output, else the index of the highest score. An equalizer gives codes."""
     if design.constellation:
         codes = np.empty(nets.shape, np.int64)
-        _slice(Slicer.of(design), nets.ravel(), codes.ravel())
+        _slice(_codes(design.slicer), Slicer.of(design), nets.ravel(), codes.ravel())
         return codes
     scores = output_scores(design, nets)
     return np.where(scores[:, 0] >= 0, 1, -1) if design.outputs == 1 else scores.argmax(axis=1)

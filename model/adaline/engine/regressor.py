@@ -16,6 +16,7 @@ from adaline.engine.intrinsics import prefetch
 from adaline.spec.core import CoreSpec
 
 _COPY_UP_TO = 4096  # input values; a longer stream is read where it lies
+_WIDENED = 1 << 16  # narrower floats that are copied at a time, so that they stay in cache
 # In values. Long rows come from memory, so each is asked for while earlier ones are worked on.
 _LONG_ROW, _CACHE_LINE, _READ_AHEAD = 32, 8, 1024
 
@@ -52,8 +53,15 @@ class DelayLine:
         return np.vstack(rows).take(self.order[:width], axis=1) if rows else inputs
 
     def lines(self, inputs: Vector) -> Iterator[tuple[Vector, slice]]:
-        """Take these samples in: one flat line or two, each with the samples that it is for."""
+        """Take these samples in: flat lines, each with the samples that it is for."""
         kept = len(self.history)
+        if inputs.dtype != self.history.dtype:
+            size = -(-_WIDENED // self.stride)
+            for start in range(0, len(inputs), size):
+                line = np.concatenate((self.history, inputs[start : start + size]))
+                yield line.ravel(), slice(start, start + size)
+                self.history = line[len(line) - kept :].copy()
+            return
         head = len(inputs) if inputs.size <= _COPY_UP_TO else min(kept, len(inputs))
         line = np.concatenate((self.history, inputs[:head]))
         yield line.ravel(), slice(head)

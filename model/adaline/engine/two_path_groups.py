@@ -23,7 +23,7 @@ def _sums(
     weights: tuple[Vector, Vector, Vector], x: Vector, bright_x: Vector
 ) -> tuple[Lanes, Lanes, Lanes]:
     """For a group of samples, of the first two sets with x, and of the third with its emphasis."""
-    own = rival = behind = zeros(x)
+    own = rival = behind = zeros()
     for i in range(len(x)):
         own += lanes_at(x, i) * weights[0][i]
         rival += lanes_at(x, i) * weights[1][i]
@@ -54,7 +54,7 @@ def _learn(weights: Vector, gains: Vector, x: Vector) -> None:
     for start in range(0, last, WIDTH):
         store(weights, start, _learned(weights, start, gains, x))
     store(weights, last, tail)
-    store(gains, 0, zeros(gains))
+    store(gains, 0, zeros())
 
 
 @kernel
@@ -64,7 +64,7 @@ def group_by_group(
     """`gains` is room for each path's of a group. A group is cut short where a block ends."""
     (foreground, candidate, background, last), (plain, bright) = paths, lines_in(room, piece)
     taps, samples = len(foreground), len(piece.control)
-    couplings = bright_couplings = zeros(plain)
+    couplings = bright_couplings = zeros()
     n = afresh = 0
     while n < samples:
         x, bright_x = window(plain, n + 1, taps), window(bright, n + 1, taps)
