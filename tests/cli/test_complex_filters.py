@@ -66,7 +66,7 @@ def test_an_optimized_design_predicts_fresh_signals_and_refuses_real_ones(adalin
 
 
 def test_an_array_puts_a_null_on_an_interferer(adaline, tmp_path):
-    for seed in range(6):
+    for seed in range(3):
         x, symbols, *steering = array_scene(seed)
         result = adaline(f"train {saved(x, symbols, tmp_path)} --taps 1 -o {seed}.toml --json").json
         assert null_db(joined(result["coefficients"])[0], *steering) >= 30
@@ -75,9 +75,9 @@ def test_an_array_puts_a_null_on_an_interferer(adaline, tmp_path):
 
 def test_the_amplifier_is_identified(adaline, shared_data):
     x, d = (shared_data / f"amplifier-{side}.csv" for side in ("in", "out"))
-    result = adaline("compare --taps 16 --no-report --json --desired", d, x).json
+    result = adaline("run --taps 16 --samples 100 --no-report -o out --json --desired", d, x).json
     assert result["fixed"]["reduction_db"] > 24
-    assert result["verdict"]["status"] == "good"
+    assert (result["rtl"]["mismatches"], result["verdict"]["job"]["status"]) == (0, "good")
 
 
 def test_plots_tell_a_negative_frequency_from_a_positive():

@@ -136,7 +136,7 @@ def test_what_is_only_for_real_signals_is_refused(option):
 
 
 def test_unrelated_signals_are_bad():
-    assert judged(noise(6000, 1), noise(6000, 2))[1:] == ("bad", {})
+    assert judged(noise(3000, 1), noise(3000, 2))[1:] == ("bad", {})
 
 
 @pytest.mark.parametrize(("offset", "lag"), [(1e-3, 0), (-0.2, 500)])

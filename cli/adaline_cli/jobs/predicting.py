@@ -131,6 +131,7 @@ def filter_recording(
             progress = observer.begin("Filtering")
             score = prediction.filter_signals(design, signals, sink, progress, clip)
         if stage and not scored:
-            (stage / names.pop()).unlink()
+            for path in stage.glob(f"{Path(names.pop()).stem}.*"):  # SigMF has two
+                path.unlink()
     paths = [] if folder is None else [Path(folder, name) for name in names]
     return Filtered(score if scored and not withheld else None, paths, withheld)

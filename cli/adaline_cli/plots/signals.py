@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import mlab
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from adaline.comparison import Comparison
 from adaline.course import of_signals
@@ -111,6 +112,8 @@ def response(comparison: Comparison) -> Figure:
     upper.locator_params("x", integer=True)
     for axes, name in zip(lower, ("gain, dB", "phase, turns"), strict=False):
         axes.set(ylabel=name, xmargin=0)
+    for axes in lower[:-1]:
+        axes.xaxis.set_major_formatter(NullFormatter())
     _label_frequency(lower[-1], rate)
     legend(figure)
     return figure
