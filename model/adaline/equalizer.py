@@ -99,7 +99,7 @@ class Equalizer:
             self._receiver.check(signals)
             if signals.desired and not self._options.blind:
                 self._receiver.take_symbols(signals)
-        results = self._receiver.receive(signals.reference.read(0, len(signals)))
+        results = self._receiver.receive(signals.reference)
         outputs, decided = results[:, :, 0] if results.shape[2] == 1 else results
         return outputs, decided
 

@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from adaline import Equalizer
+from adaline.course.equalizer import receiver
 from adaline.design import Design
 from adaline.engine import layer, regressor
 from adaline.engine.complex_filter import suits_lanes
@@ -80,3 +82,20 @@ def test_the_parts_of_complex64_give_the_same_as_when_they_are_widened(settings,
         expected = wide.nets_and_errors(Stream(np.float64(x), np.float64(d), stream.control)[part])
         assert np.array_equal(found, expected)
         narrow = pickle.loads(pickle.dumps(narrow))
+
+
+@pytest.mark.parametrize("precision", [None, Precision("Q3.13", "Q2.30", "Q3.13")])
+def test_an_equalizer_gives_the_same_in_blocks_of_any_size(precision, monkeypatch):
+    symbols, rng = np.array(CONSTELLATIONS["16qam"].symbols), np.random.default_rng(0)
+    sent = rng.choice(symbols, 300)
+    x = np.convolve(sent.repeat(2), [4, 1j]).astype(np.complex64)
+    equalizer = Equalizer(5, "16qam", 2, precision=precision, step=2**-4, delay=1)
+    outputs, decided = equalizer.process(x.astype(complex), sent[:150])
+    nearest = symbols[abs(outputs[:, None] - symbols).argmin(axis=1)]
+    assert np.array_equal(decided[2:], nearest[2:])  # the first outputs are 0, a tie
+    assert np.array_equal(decided[151:], sent[150:-1])
+
+    monkeypatch.setattr(receiver, "_BLOCK_VALUES", 28)
+    equalizer.reset()
+    pieces = equalizer.process(x[:401], sent[:150]), *map(equalizer.process, (x[401:402], x[402:]))
+    assert np.array_equal(np.hstack(pieces), (outputs, decided))

@@ -105,6 +105,8 @@ def _scaled(
 ) -> Values:
     if not offset and not scale:
         return values
+    if not offset:
+        return values * np.array(scale)
     scaled = values - at_rest(design, offset)
     scaled *= np.array(scale or 1.0)
     return scaled

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from adaline.errors import InputError
+from adaline.parts import as_parts
 
 
 def real_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[np.float64]:
@@ -16,18 +17,21 @@ def real_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[np
     return array
 
 
-def signal_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[Any]:
-    """As `real_columns`, but complex numbers are taken too, as complex128."""
+def signal_columns(
+    values: ArrayLike, what: str, first_row: int = 0, widen: bool = True
+) -> NDArray[Any]:
+    """As `real_columns`, but complex too: as complex128, or complex64 if it needn't `widen`."""
     try:
         array = np.asarray(values)
-        array = np.ascontiguousarray(array, complex if array.dtype.kind == "c" else float)
+        kind = complex if array.dtype.kind == "c" else float
+        array = np.ascontiguousarray(array, kind if widen or array.dtype != np.complex64 else None)
     except (TypeError, ValueError):
         raise InputError(f"{what} must be numbers, in rows of one length") from None
     if array.ndim > 2:
         raise InputError(f"{what} has {array.ndim} dimensions: give rows and columns")
     if not array.size:
         raise InputError(f"{what} is empty")
-    if not np.isfinite(array).all():
+    if not np.isfinite(as_parts(array)).all():
         row = first_row + int(np.argwhere(~np.isfinite(array))[0, 0]) + 1
         raise InputError(f"{what} has NaN or infinity at sample {row:,}: remove or replace it")
     return array.reshape(len(array), -1)

@@ -39,7 +39,7 @@ class Recording:
     def from_array(
         values: ArrayLike, name: str = "x", rate: float | None = None, form: Form = NPY
     ) -> "Recording":
-        samples = signal_columns(values, f"the signal {name}")
+        samples = signal_columns(values, f"the signal {name}", widen=False)
         names = channel_names(name, samples.shape[1])
         return Recording(
             Rows(samples), len(samples), names, rate, (form,), np.iscomplexobj(samples)

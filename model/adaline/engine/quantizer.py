@@ -1,5 +1,6 @@
 """From nets to a decision: the sign, MADALINE's vote, the largest of several, or a symbol."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,10 +36,12 @@ def _filled(entries: list[Number]) -> Table:
     return (*entries, *entries[-1:] * (_MOST_LEVELS - len(entries)))
 
 
+@functools.cache
 def _codes(slicer: Constellation) -> Table:
     return _filled(sorted({re for re, _ in slicer.codes}))
 
 
+@functools.cache
 def _levels(slicer: Constellation) -> Table:
     return tuple(map(slicer.level, _codes(slicer)))
 

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from adaline import stability
 from adaline.course.equalizer.alignment import locate, own_delay
 from adaline.course.equalizer.capture import Capture, within
-from adaline.course.equalizer.symbols import Sent, levels_of
-from adaline.course.scaling import as_stream, as_values, peak, scaled_inputs
+from adaline.course.equalizer.symbols import Sent
+from adaline.course.scaling import as_stream, peak, scaled_inputs
 from adaline.data import Recording, Signals
 from adaline.design import Design
 from adaline.errors import InputError
-from adaline.learner import Learner, decide, energy
-from adaline.parts import Values
+from adaline.learner import Learner, energy, nearest_levels
+from adaline.parts import Values, as_parts
 from adaline.stream import FREEZE, KNOWN
 
-_BLOCK_VALUES = 1 << 15  # worked on at a time, so that they stay in cache
+_BLOCK_VALUES = 1 << 18  # worked on at a time, so that they stay in cache
 
 
 class Receiver:
@@ -65,18 +65,23 @@ class Receiver:
         if signals.is_complex and not design.is_complex:
             raise InputError("this equalizer is real, and the data complex: make one for it")
 
-    def receive(self, values: Values) -> Values:
+    def receive(self, samples: Recording) -> Values:
         """(2, symbols, outputs): the outputs, and the symbols decided."""
         design, per_symbol = self.design, self.design.samples_per_symbol
-        values = np.concatenate((self._spare, values)) if len(self._spare) else values
-        count, size = len(values) // per_symbol, max(_BLOCK_VALUES // design.port_inputs, 1)
-        self._spare = values[count * per_symbol :].copy()
+        count, done = (len(self._spare) + samples.length) // per_symbol, 0
         results = np.empty((2, count, design.outputs), complex if design.is_complex else float)
-        for start in range(0, count, size):
-            stop = min(start + size, count)
-            nets = self._nets(values[start * per_symbol : stop * per_symbol])
-            results[0, start:stop] = as_values(design, nets)
-            results[1, start:stop] = levels_of(design, decide(design, nets))
+        size = max(_BLOCK_VALUES // design.port_inputs, 1) * per_symbol
+        for start in range(0, samples.length, size):
+            values = samples.read(start, min(start + size, samples.length))
+            values = np.concatenate((self._spare, values)) if len(self._spare) else values
+            whole = len(values) // per_symbol
+            self._spare = values[whole * per_symbol :].copy()
+            if whole:
+                nets = self._nets(values[: whole * per_symbol])
+                outputs, decided = as_parts(results)[:, done : done + whole]
+                np.multiply(nets, design.precision.output.lsb if design.precision else 1.0, outputs)
+                nearest_levels(design, nets, decided)
+                done += whole
         if sent := self._sent:  # the caller may write over the symbols that are yet to be used
             used = min(max(self._done - self._due, 0), sent.count - 1)
             left = Recording.from_array(sent.recording.read(used, sent.count).copy())
@@ -86,12 +91,13 @@ class Receiver:
     def _nets(self, values: Values) -> NDArray[Any]:
         design, q = self.design, self.design.precision
         results = range(self._done, self._done + len(values) // design.samples_per_symbol)
-        targets: Values = np.zeros((len(results), design.outputs), values.dtype)
         control = np.zeros(len(results), np.uint8)
         control[within(results, range(self.start))] = FREEZE
         if self._sent and (known := self._sent.known(self._due, results)):
             targets = self._sent.at(self._due, results)
             control[within(results, known)] = KNOWN
+        else:
+            targets = np.zeros((len(results), design.outputs), values.dtype)
         inputs = scaled_inputs(
             design, values.astype(complex, copy=False) if design.is_complex else values
         )

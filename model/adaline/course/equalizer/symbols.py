@@ -6,12 +6,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from adaline.data import Recording
 from adaline.design import Design
 from adaline.errors import InputError
-from adaline.learner import decide
+from adaline.learner import nearest_levels
 from adaline.parts import Values, as_parts, from_parts, squares
 from adaline.spec.constellations import CONSTELLATIONS, Constellation
 
@@ -20,16 +19,11 @@ _ON_THE_GRID = 0.05  # of the half spacing, which allows for symbols saved with 
 _CHANCE_GAIN = 1.3  # how far a short sequence's size may lie from the constellation's
 
 
-def levels_of(design: Design, codes: NDArray[np.int64]) -> Values:
-    """The symbols that an equalizer's decisions stand for."""
-    top = design.slicer.top_code
-    table = np.array([design.slicer.level(code) for code in (*range(top + 1), *range(-top, 0))])
-    return from_parts(table.take(codes, mode="wrap"), design.is_complex)
-
-
 def nearest(slicer: Constellation, values: Values) -> Values:
-    design = _deciding(slicer.name, values.dtype.kind == "c")
-    return levels_of(design, decide(design, np.ascontiguousarray(as_parts(values))))
+    design, parts = _deciding(slicer.name, values.dtype.kind == "c"), as_parts(values)
+    levels = np.empty(parts.shape)
+    nearest_levels(design, parts, levels)
+    return from_parts(levels, design.is_complex)
 
 
 @functools.cache
@@ -60,11 +54,15 @@ class Sent:
 
     def at(self, first: int, results: range) -> Values:
         """A row for each of the results, which is 0 where the symbol isn't known."""
-        kind = complex if self.recording.is_complex else float
-        values = np.zeros((len(results), len(self.recording.channels)), kind)
-        if known := self.known(first, results):
-            rows = slice(known.start - results.start, known.stop - results.start)
-            values[rows] = self.recording.read(known.start - first, known.stop - first)
+        known = self.known(first, results)
+        if known and known == results:
+            values = self.recording.read(known.start - first, known.stop - first)
+        else:
+            kind = complex if self.recording.is_complex else float
+            values = np.zeros((len(results), len(self.recording.channels)), kind)
+            if known:
+                rows = slice(known.start - results.start, known.stop - results.start)
+                values[rows] = self.recording.read(known.start - first, known.stop - first)
         return values if self.factor == 1 else values * self.factor
 
 
