@@ -1,5 +1,6 @@
 """Stimulus for an equalizer: training, each border of its slicer, and a lock lost and won."""
 
+import copy
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -15,7 +16,7 @@ from adaline_sim.bursts import Burst, with_last
 from adaline_sim.levers import beats_held, levers_of
 
 # Symbols in each act.
-_TRAINED, _DECIDED, _LOSING, _BLIND, _WINNING = 96, 16, 64, 24, 160
+_TRAINED, _DECIDED, _LOSING, _BLIND, _WINNING = 64, 16, 112, 24, 160
 _STEADY = 16  # symbols between corrections of a steady input, once the delay line has it
 _FREE_WORDS = 8  # the strongest in the delay line, which aim at a border
 _TRIES = 4096
@@ -58,7 +59,6 @@ class _Scene:
     def __init__(self, design: Design, random: np.random.Generator) -> None:
         self.design, self.q, self.random = design, design.fixed, random
         self.learner, self.fresh = Learner(design), True
-        self.nets = np.zeros(design.nets)  # the latest
 
     def bursts(self) -> Iterator[Burst]:
         design = self.design
@@ -67,26 +67,32 @@ class _Scene:
         for output, border in product(range(design.outputs), _borders(design)):
             yield self.at_a_border(output, border)
         if design.detects_lock:
-            yield from self.steady(_LOSING, 0)
+            yield from self.steady(_LOSING, wins=False)
             yield self.symbols(_BLIND, known=0.2)
-            yield from self.steady(_WINNING, design.slicer.symbols[-1])
+            yield from self.steady(_WINNING, wins=True)
         yield self.symbols(_DECIDED, known=0.3)
 
     def played(self, inputs: Any, targets: Any, control: Any, probe: bool = False) -> Burst:
         stream = Stream(inputs, targets, np.full(len(inputs), control, np.uint8))
-        nets = self.learner.run(with_last(stream) if probe else stream).nets
-        self.nets, reset, self.fresh = self.q.output.to_reals(nets[-1]), self.fresh, False
+        self.learner.run(with_last(stream) if probe else stream)
+        reset, self.fresh = self.fresh, False
         return Burst(stream, idles=0.05, stalls=0.05, reset=reset, probe=probe)
 
     def parts_of(self, values: NDArray[Any]) -> NDArray[np.float64]:
         return np.ascontiguousarray(values, complex).view(float)[..., :: 3 - self.design.parts]
 
     def symbols(self, count: int, known: float) -> Burst:
-        """A clean channel. Each output is to give the newest sample of a channel."""
+        """A clean channel. Each output is to give the sample that it weighs most."""
         design = self.design
         shape = count, design.samples_per_symbol, design.inputs
         sent = self.random.choice(design.slicer.symbols, shape)
-        wanted = sent[:, -1, np.arange(design.outputs) % design.inputs]
+        wanted = np.zeros((count, design.outputs), complex)
+        for output in range(design.outputs):
+            levers = levers_of(design, self.learner.weights, output * design.parts)[::-1]
+            age, word = np.unravel_index(np.abs(levers).argmax(), levers.shape)
+            wanted[age:, output] = sent.reshape(count, -1)[
+                : max(count - age, 0), word // design.parts
+            ]
         inputs = self.q.input.to_words(self.parts_of(sent).reshape(count, -1))
         control = KNOWN * (self.random.random(count) < known)
         return self.played(inputs, self.q.output.to_words(self.parts_of(wanted)), control, True)
@@ -114,20 +120,27 @@ class _Scene:
         control[-1] = FREEZE
         return self.played(inputs, np.zeros((len(inputs), design.nets), np.int64), control)
 
-    def steady(self, count: int, goal: complex) -> Iterator[Burst]:
-        """Hold every net near a symbol, to win the lock, or near 0, which misses them all."""
+    def steady(self, count: int, wins: bool) -> Iterator[Burst]:
+        """Hold every net near a symbol, with targets that equal it. Or hold it near 0, which is
+        far from all of them, with targets that miss it."""
         design, q, piece = self.design, self.q, _piece(self.design)
-        slicer, wanted = design.slicer, self.parts_of(np.full(design.outputs, goal))
+        spacing = design.slicer.half_spacing
+        goal = self.parts_of(np.full(design.outputs, design.slicer.symbols[-1] * wins))
         beat, nets = np.zeros(design.port_inputs), self.learner.real_weights[:, -1] * design.bias
         for _ in range(0, count, _STEADY):
             weights = self.learner.real_weights
             gains = np.array([levers_of(design, weights, unit) for unit in range(design.nets)])
-            beat = beat + np.linalg.pinv(gains.sum(axis=1), 0.05) @ (wanted - nets)
+            beat = beat + np.linalg.pinv(gains.sum(axis=1), 0.05) @ (goal - nets)
             beat = beat.clip(-q.input.full_scale, q.input.full_scale)
-            noise = slicer.half_spacing / 16 / max(float(np.linalg.norm(gains[0])), 1)
+            noise = spacing / 16 / max(float(np.linalg.norm(gains[0])), 1)
             inputs = q.input.to_words(self.random.normal(beat, noise, (piece, len(beat))))
-            swing = np.resize([1, -1], (piece, 1)) * slicer.half_spacing * (goal == 0)
+            misses = self.random.choice([-spacing, spacing], (piece, design.nets)) * (not wins)
             # Only a sample with no target shows by what it learns whether the lock is held.
-            control = KNOWN * (self.random.random(piece) < 0.6)
-            yield self.played(inputs, q.output.to_words(wanted + swing), control)
-            nets = self.nets
+            control = (KNOWN * (self.random.random(piece) < 0.75)).astype(np.uint8)
+            stream = Stream(inputs, np.zeros((piece, design.nets), np.int64), control)
+            for n in range(piece):
+                found = copy.deepcopy(self.learner).run(stream[n : n + 1]).nets
+                nets = q.output.to_reals(found[0])
+                stream.targets[n] = q.output.to_words(nets + misses[n])
+                self.learner.run(stream[n : n + 1])
+            yield Burst(stream, idles=0.05, stalls=0.05)

@@ -38,6 +38,9 @@ _FILTER: dict[str, Any] = {"taps": 3, "bias": False}
 # The guard compares sizes that lie 24 dB apart, so it needs longer words.
 _TWO_PATH = {**_FILTER, "rule": "two-path", "step": 0.5, "guard_block": 8}
 _TWO_PATH |= {"precision": Precision("Q2.10", "Q2.18", "Q2.10", coefficient_bits=14)}
+_COMPLEX = {**_FILTER, "taps": 2, "is_complex": True}
+_EQUALIZER = {**_COMPLEX, "blind": True, "tracking_halvings": 1, "blind_halvings": 1}
+_EQUALIZER |= {"precision": Precision("Q3.5", "Q2.10", "Q3.5", coefficient_bits=9)}
 _CORES: dict[str, dict[str, Any]] = {
     "direct filter": {**_FILTER, "shrink_bits": 1},
     "direct classes": {"inputs": 2, "outputs": 3, "update": "batch", "precision": _WRAPPING},
@@ -51,6 +54,9 @@ _CORES: dict[str, dict[str, Any]] = {
     "folded sign": {"inputs": 2, "rule": "sign-error", "arch": "folded"},
     "pipelined vector": {"inputs": 2, "arch": "pipelined"},
     "lookahead filter": {**_FILTER, "taps": 2, "arch": "lookahead"},
+    "pipelined complex": {**_COMPLEX, "arch": "pipelined"},
+    "direct 16qam": {**_EQUALIZER, "constellation": "16qam", "feedback_taps": 1},
+    "folded 8psk": {**_EQUALIZER, "constellation": "8psk", "arch": "folded"},
 }
 
 _OPERATORS = {

@@ -6,42 +6,52 @@ Each design gets a short run in Icarus, which sees X. Some get a long one in Ver
 import argparse
 import sys
 from collections import Counter
+from itertools import product
 
 from adaline import design_file
+from adaline.design import Design
 from adaline_hdl.cores import timing
 from tests.campaigns.conformance import check_design
-from tests.campaigns.random_designs import random_design
+from tests.campaigns.random_designs import random_design, random_modem
 
 _SHORT_RUN = 300
-_LONG_RUN_EVERY = 41  # one more than a multiple of four, so that the architectures take turns
+_LONG_RUN_EVERY = 41  # shares no factor with 3 or 4, so that the architectures take turns
+KINDS = {"real": random_design, "modem": random_modem}
 
 
-def soak(designs: int, samples: int, first_seed: int = 0) -> int:
+def _kind(design: Design) -> str:
+    return "equalizer" if design.constellation else "complex" if design.is_complex else "real"
+
+
+def soak(designs: int, samples: int, first_seed: int = 0, kind: str | None = None) -> int:
     """Print each failure and a summary, and return how many runs failed."""
-    seeds = range(first_seed, first_seed + designs)
-    runs = [(seed, "icarus", _SHORT_RUN) for seed in seeds]
+    draws = [KINDS[kind]] if kind else list(KINDS.values())
+    seeds = range(first_seed, first_seed + -(-designs // len(draws)))
+    runs = [(draw, seed, "icarus", _SHORT_RUN) for seed in seeds for draw in draws][:designs]
     # Pauses and drains grow with the latency, so quick cores get more of the samples.
-    shares = {seed: 1 / timing(random_design(seed)).latency for seed in seeds[::_LONG_RUN_EVERY]}
+    longer = product(draws, seeds[::_LONG_RUN_EVERY])
+    shares = {(draw, seed): 1 / timing(draw(seed)).latency for draw, seed in longer}
     scale = 1.03 * samples / sum(shares.values())  # resets discard a few results
     runs += [
-        (seed, "verilator", int(share * scale) + 1) for seed, share in shares.items() if samples
+        (*drawn, "verilator", int(share * scale) + 1) for drawn, share in shares.items() if samples
     ]
     counts: Counter[str] = Counter()
     compared: Counter[str] = Counter()
     failures = 0
-    for seed, simulator, length in runs:
-        design = random_design(seed)
+    for draw, seed, simulator, length in runs:
+        design = draw(seed)
+        name = f"{design.arch} {_kind(design)}"
         verdict = check_design(design, simulator, samples=length, seed=seed)
         if simulator == "verilator" or seed % 50 == 0:
-            print(f"seed {seed}, {design.arch} {design.rule}: {verdict}", flush=True)
-        counts[design.arch] += simulator == "icarus"
-        compared[design.arch] += verdict.samples
+            print(f"seed {seed}, {name} {design.rule}: {verdict}", flush=True)
+        counts[name] += simulator == "icarus"
+        compared[name] += verdict.samples
         if not verdict.passed:
             failures += 1
             print(f"seed {seed}: {verdict}\n{design_file.dumps(design)}", flush=True)
-    for arch in sorted(counts):
-        print(f"{arch:10} {counts[arch]:5} designs {compared[arch]:13,} samples")
-    print(f"{'all':10} {designs:5} designs {compared.total():13,} samples, {failures} runs failed")
+    for name in sorted(counts):
+        print(f"{name:20} {counts[name]:5} designs {compared[name]:13,} samples")
+    print(f"{'all':20} {designs:5} designs {compared.total():13,} samples, {failures} runs failed")
     return failures
 
 
@@ -50,4 +60,5 @@ if __name__ == "__main__":
     parser.add_argument("--designs", type=int, default=500)
     parser.add_argument("--samples", type=int, default=10**8, help="in all the long runs together")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--kind", choices=KINDS, help="modem: complex filters and equalizers alone")
     sys.exit(bool(soak(**vars(parser.parse_args()))))

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,13 +8,15 @@ from adaline.errors import CheckError, InputError
 from adaline.formats import Precision
 from adaline_hdl.cost import estimate
 from adaline_hdl.export.convert import verilog
-from adaline_hdl.fpga.choice import choose_architecture
+from adaline_hdl.export.documents import documents
+from adaline_hdl.fpga.choice import choose_architecture, expected_rate
 from adaline_hdl.fpga.synthesis import _untimed_cells, synthesise
 from adaline_hdl.fpga.yowasp import missing_extra, run_nextpnr, run_yosys
 from adaline_sim import simulate
 from adaline_sim.package import generate
 
 FILTER = Design(taps=16, bias=False, precision=Precision())
+COMPLEX = Design(taps=2, bias=False, is_complex=True, precision=Precision(coefficient_bits=17))
 SMALL = Precision("Q1.7", "Q2.14", "Q1.9", coefficient_bits=10)
 needs_tools = pytest.mark.skipif(bool(missing_extra()), reason="needs the [fpga] extra")
 
@@ -107,6 +110,32 @@ def test_no_latch_anywhere_and_no_multiplier_for_bipolar_inputs(design, multipli
     assert "dff" in cells
     assert "latch" not in cells
     assert ("$mul" in cells) == multiplies
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    ("changes", "each"),
+    [
+        ({}, 6),
+        ({"precision": Precision()}, 7),  # the sum of two 18-bit coefficients takes a second block
+        ({"rule": "sign-error"}, 3),
+        ({"arch": "folded", "lanes": 2}, 6),
+    ],
+    ids=str,
+)
+def test_a_complex_product_takes_three_multipliers_where_each_fits(changes, each, tmp_path):
+    design = replace(COMPLEX, **changes)
+    multipliers = int(re.search(r"(\d+) +\$mul", coarse_cells(design, tmp_path))[1])
+    assert multipliers == estimate(design).multipliers == each * design.taps
+
+
+def test_an_equalizer_at_two_samples_a_symbol_needs_half_the_clock():
+    once = replace(COMPLEX, constellation="qpsk", precision=Precision(output="Q3.13"))
+    twice = replace(once, samples_per_symbol=2)
+    assert expected_rate(twice, "ecp5-85k") == 2 * expected_rate(once, "ecp5-85k")
+    assert "-period 40.000" in documents(twice, ".v", 50e6)["adaline_core.sdc"]
+    with pytest.raises(InputError, match="--arch pipelined should, but it learns 13 samples late"):
+        choose_architecture(once, 60e6, "ecp5-85k")
 
 
 @needs_tools

@@ -10,7 +10,12 @@ from adaline.spec.architectures import ARCHITECTURES
 from adaline_hdl.cores import timing
 from adaline_sim import scenes
 from tests.campaigns.conformance import check_design
-from tests.campaigns.random_designs import PLAIN_RULES, random_design, with_random_weights
+from tests.campaigns.random_designs import (
+    PLAIN_RULES,
+    random_design,
+    random_modem,
+    with_random_weights,
+)
 
 Q = Precision("Q2.9", "Q3.17", "Q3.8", coefficient_bits=13)
 BIPOLAR = Precision("bipolar", "Q3.13", "Q3.8")
@@ -53,12 +58,12 @@ CASES = {
     },
     "rule-1-classes": (EXACT, {"inputs": 2, "outputs": 3, "rule": "madaline-1", "units": (2,)}),
     "layered": (EXACT, {"inputs": 3, "outputs": 2, "rule": "madaline-2", "units": (4, 3)}),
-    "complex": (LINEAR, {**COMPLEX, "bias": True, "registers": True, "leak": 2**-6}),
+    "complex": (LINEAR, {**COMPLEX, "taps": 2, "bias": True, "registers": True, "leak": 2**-6}),
     "complex-signs": (LINEAR, {**COMPLEX, "bias": True, "rule": "sign-data", "update": "batch"}),
     "complex-nlms": (LINEAR, {**COMPLEX, "inputs": 2, "rule": "nlms", "bulk_delay": 5}),
     "16qam": (LINEAR, {**EQUALIZER, "constellation": "16qam", "blind": True}),
     "bpsk": (("direct",), {**EQUALIZER, "constellation": "bpsk", "blind": True, "registers": True}),
-    "8psk": (EXACT, {**EQUALIZER, "constellation": "8psk", "blind": True, "shrink_bits": 1}),
+    "8psk": (LINEAR, {**EQUALIZER, "constellation": "8psk", "blind": True, "shrink_bits": 1}),
     "64qam-frozen": (("pipelined",), {**EQUALIZER, "constellation": "64qam", "frozen": True}),
     "qpsk-2x2": (
         LINEAR,
@@ -86,10 +91,10 @@ def scene_samples(name, arch):
 
 
 def usual_samples(name, arch):
-    """A complex sample takes several times as long to simulate."""
+    """A complex sample takes several times as long to simulate, and most of all folded."""
     design = case(name, arch)
     if design.is_complex or design.constellation:
-        return max(200, scene_samples(name, arch))
+        return max(160, scene_samples(name, arch) // (2 if arch == "folded" else 1))
     return 400 + scene_samples(name, arch)
 
 
@@ -151,6 +156,11 @@ def test_a_bus_of_more_bipolar_words_than_are_written_out(simulator):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_designs(seed):
     conforms(random_design(seed), samples=300)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_complex_filters_and_equalizers(seed):
+    conforms(random_modem(seed), samples=150)
 
 
 @pytest.mark.needs("ghdl")

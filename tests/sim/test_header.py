@@ -103,6 +103,27 @@ def test_c_packs_and_unpacks_as_python_does(tmp_path, name, compiler):
 
 
 @pytest.mark.parametrize("compiler", INSTALLED)
+def test_c_packs_a_beat_of_complex_samples_and_reads_the_symbol(tmp_path, compiler):
+    settings = {"constellation": "16qam", "samples_per_symbol": 2, "shrink_bits": 1, "name": "rx"}
+    scaling = {"input_offset": (1, 2, 3, 4), "input_scale": (1, 0.5)}
+    q = Precision("Q4.4", output="Q3.5")
+    design = Design(inputs=2, taps=2, is_complex=True, precision=q, **settings, **scaling)
+    program = r"""
+    int main(void) {
+        double inputs[RX_INPUTS] = {2, 4, 9, 12, 6, 8, 17, 2}, targets[RX_TARGETS] = {0.5, -1};
+        uint8_t sample[RX_SAMPLE_BYTES], result[RX_RESULT_BYTES] = {32, 224, 0, 0, 3, 255};
+        rx_pack(sample, inputs, targets);
+        for (int i = 0; i < RX_SAMPLE_BYTES; i++) printf("%02x", sample[i]);
+        printf(" %u %g", RX_TUSER_KNOWN, rx_output_value(1, rx_net_word(result, 1)));
+        printf(" %.4f %.4f", rx_level(rx_code(result, 0)), rx_level(rx_code(result, 1)));
+        return 0;
+    }
+    """
+    printed = run_c(tmp_path, [design], program, compiler)
+    assert printed == "10203040506070f010e0 4 -1 0.9487 -0.3162"
+
+
+@pytest.mark.parametrize("compiler", INSTALLED)
 def test_two_headers_reach_narrow_and_wide_weights(tmp_path, compiler):
     wide = replace(SCALED, name="wide", registers=True)
     narrow = Design(taps=2, precision=Precision(), name="narrow", registers=True, shrink_bits=1)
