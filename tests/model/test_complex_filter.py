@@ -99,3 +99,13 @@ def test_an_equalizer_gives_the_same_in_blocks_of_any_size(precision, monkeypatc
     equalizer.reset()
     pieces = equalizer.process(x[:401], sent[:150]), *map(equalizer.process, (x[401:402], x[402:]))
     assert np.array_equal(np.hstack(pieces), (outputs, decided))
+
+
+def test_new_weights_leave_no_trace_of_a_divergence():
+    design = Design(taps=1, is_complex=True, bias=False, step=1)
+    learner, x, control = Learner(design), np.ones((200, 2)), np.zeros(200, np.uint8)
+    learner.run(Stream(1e3 * x, x, control))
+    assert np.isnan(learner.weights).all()
+    learner.weights = [[0], [0]]
+    learner.run(Stream(x / 2, x, control))
+    assert learner.weights[:, 0] == pytest.approx([2, 0])

@@ -32,13 +32,14 @@ lanes_at, zeros = of_width(_WIDTH)
 
 
 def suits_lanes(design: CoreSpec) -> bool:
-    online = not (design.frozen or design.batched or design.update_delay)
-    if not (design.is_complex and design.outputs == 1 and online):
+    """Whether this kernel can run the design. `any_rule` takes the others."""
+    if not design.is_complex or design.outputs > 1 or is_sign(design.learning_rule.data_factor):
         return False
-    if is_sign(design.learning_rule.data_factor):
+    if design.frozen or design.batched or design.update_delay:
         return False
     if not (q := design.precision):
         return True
+    # Words must be exact as floats. Rounding takes three more bits.
     largest_sum = 2 * design.fan_in * q.coefficient.min_word * q.input.min_word
     rounded = widths.largest_update(design), -q.weight.min_word, 1 / (design.leak or 1)
     return q.overflow != "wrap" and max(largest_sum, 8 * max(rounded)) <= 1 << 53
@@ -98,8 +99,11 @@ def _learn_and_sum(split: Split, before: int, now: int, lesson: _Lesson, q: Arit
 
 
 @inline
-def _split(block: Vector, re: Vector, im: Vector) -> None:
-    for i in range(len(block) >> 1):
+def _take_block(split: Split, block: Vector, advance: int) -> None:
+    """It goes behind room for the sample before, from which the first pass learns nothing."""
+    start, count = advance + split.padding, len(block) >> 1
+    re, im = window(split.x_re, start, count), window(split.x_im, start, count)
+    for i in range(count):
         re[i], im[i] = block[2 * i], block[2 * i + 1]
 
 
@@ -128,24 +132,21 @@ def complex_filter(
     other_w = window(weights[0], taps, others), window(weights[1], taps, others)
     other_x = window(line if decider is None else decider.x, 2 * taps, 2 * (others - q.bias))
     w_re, w_im = window(split.w_re, padding, taps), window(split.w_im, padding, taps)
+    for i in range(padding):  # a run that diverged leaves NaN there
+        split.w_re[i] = split.w_im[i] = 0
     for i in range(taps):
         w_re[i], w_im[i] = weights[0, i], weights[1, i]
 
     nothing = _Lesson((q.input_one * 0, q.input_one * 0), Cut(0, 0, 0), 0)
     for start in range(0, len(control), _BLOCK):
         count, lesson = min(_BLOCK, len(control) - start), nothing
-        block, at = window(line, start * stride, 2 * taps + (count - 1) * stride), advance + padding
-        _split(
-            block, window(split.x_re, at, len(block) >> 1), window(split.x_im, at, len(block) >> 1)
-        )
-
+        _take_block(split, window(line, start * stride, 2 * taps + (count - 1) * stride), advance)
         for k in range(count + 1):  # the last pass only learns
-            if lesson.leak:
-                re, im = _learn_and_sum(split, k * advance, (k + 1) * advance, lesson, q)
+            before, now, (gain, places, leak) = k * advance, (k + 1) * advance, lesson
+            if leak:  # asked here, so that the pass is also compiled without it
+                re, im = _learn_and_sum(split, before, now, lesson, q)
             else:
-                re, im = _learn_and_sum(
-                    split, k * advance, (k + 1) * advance, _Lesson(lesson.gain, lesson.places, 0), q
-                )
+                re, im = _learn_and_sum(split, before, now, _Lesson(gain, places, 0), q)
             if k == count:
                 break
             n = start + k

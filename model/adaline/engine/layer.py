@@ -105,7 +105,7 @@ class Layer:
         stride = self.regressor.stride
         if len(self.regressor.bulk):
             inputs = self.regressor.held_back(inputs)
-        narrow = np.float32 in (inputs.dtype, targets.dtype)
+        narrow = inputs.dtype.type is np.float32 or targets.dtype.type is np.float32
         if not (len(self.regressor.history) or narrow):  # the rows are the line: a quicker call
             flat = results.reshape(2, -1)
             self._loop(

@@ -24,10 +24,8 @@ _LONG_ROW, _CACHE_LINE, _READ_AHEAD = 32, 8, 1024
 class DelayLine:
     def __init__(self, design: CoreSpec, layer: int, dtype: type) -> None:
         taps, fan_in = 1 if layer else max(design.taps, 1), design.layers[layer][1]
-        channels, per_row = (
-            (fan_in - design.bias - design.fed_back) // taps,
-            design.samples_per_symbol,
-        )
+        per_row, fed_back = design.samples_per_symbol, design.fed_back
+        channels = (fan_in - design.bias - fed_back) // taps
         self.stride = channels * design.parts * per_row  # values in a row of the stream
         self.values = taps * channels * design.parts  # of the line, in one x
         rows = -(-taps // per_row)
@@ -36,8 +34,10 @@ class DelayLine:
         self.history: Vector = np.zeros((rows - 1 + earlier, self.stride), dtype)
         self.bulk: Vector = np.zeros((0 if layer else design.bulk_delay, self.stride), dtype)
         # Where each of the design's weights sits in x: a slice of the line, then the feedback.
-        fed = taps * channels + _places(design.feedback_taps, design.outputs)
-        self.order = np.r_[_places(taps, channels), fed, fan_in - design.bias : fan_in]
+        self.order, end = np.arange(fan_in), taps * channels
+        _by_channel(self.order[:end], channels)
+        if fed_back:
+            _by_channel(self.order[end : end + fed_back], design.outputs)
 
     def held_back(self, inputs: Vector) -> Vector:
         """Take these samples into the bulk delay, and give those that leave it."""
@@ -71,8 +71,9 @@ class DelayLine:
         self.history = line[len(line) - kept :].copy()
 
 
-def _places(taps: int, channels: int) -> Vector:
-    return np.arange(taps * channels).reshape(taps, channels)[::-1].T.ravel()
+def _by_channel(places: Vector, channels: int) -> None:
+    """Reorder them from sample after sample to channel after channel, with the newest first."""
+    places[:] = places.reshape(-1, channels)[::-1].T.flatten()
 
 
 @inline

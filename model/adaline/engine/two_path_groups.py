@@ -35,7 +35,7 @@ def _sums(
 def _slid(couplings: Lanes, x: Vector) -> Lanes:
     """From those of the sample whose inputs are x, to those of the next."""
     entering = lanes_at(x, len(x))
-    return couplings + entering * first(entering) - lanes_at(x, 0) * x[0]
+    return couplings + entering * first(entering) + lanes_at(x, 0) * -x[0]
 
 
 @inline
