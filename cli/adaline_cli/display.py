@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from adaline import files
 from adaline.course.scaling import user_weights
+from adaline.data.signals import channel_names
 from adaline.design import Design
 from adaline_cli import summary
 from adaline_cli.terminal import Terminal, printable
@@ -118,6 +119,8 @@ def show_weights(terminal: Terminal, design: Design) -> None:
         terminal.say()
         return
     names = [f"{name}[{tap}]" for name in design.features for tap in design.lags]
+    streams = channel_names("symbol", design.outputs)
+    names += [f"{name}[{age + 1}]" for name in streams for age in range(design.feedback_taps)]
     rows = [
         [name, *(f"{value:.6g}" for value in values)]
         for name, values in zip(names or design.features, coefficients.T, strict=True)
@@ -126,7 +129,8 @@ def show_weights(terminal: Terminal, design: Design) -> None:
         rows.append(["bias", *(f"{value:.6g}" for value in intercepts)])
     units = [f"unit {n + 1}" for n in range(len(coefficients))]
     if not design.units:
-        units = list(map(str, design.classes)) if design.outputs > 1 else ["weight"]
+        units = list(map(str, design.classes)) if design.outputs > 1 else []
+        units = units or list(channel_names("weight", design.outputs))
     terminal.say()
     terminal.table(["", *units], rows, range(1, len(units) + 1))
     terminal.say()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Grid = tuple[Sequence[str], list[list[str]]]  # a header and rows
 
 _FORMATS = ("input", "weight", "coefficient", "output")
+_HEADLINES = ("accuracy", "reduction_db", "mer_db", "mse")
 _MEASURES = {
     "mse": ("MSE", "{:.5g}"),
     "accuracy": ("accuracy", "{:.2%}"),
@@ -119,7 +120,7 @@ def sweep_table(sweep: "Sweep") -> Grid:
     rows = []
     for point in sweep.points:
         q, values = point.precision, point.fixed.as_dict() if point.fixed else {}
-        score = next((name for name in ("accuracy", "reduction_db", "mse") if name in values), "")
+        score = next((name for name in _HEADLINES if name in values), "")
         rows.append(
             [
                 str(point.bits),

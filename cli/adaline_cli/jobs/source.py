@@ -12,6 +12,7 @@ from adaline.data.queries import Query, query_of, read_query
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.options import Options
+from adaline.spec.modem import EQUALIZER_SETTINGS
 from adaline_cli.observer import Observer
 
 
@@ -64,7 +65,8 @@ class Source:
         elif options.constellation:
             task = self.capture()
         else:
-            task = self._load(bool(asked.taps or asked.ahead or asked.delay or asked.bulk_delay))
+            is_filter = asked.given("taps", "ahead", "delay", "bulk_delay", *EQUALIZER_SETTINGS)
+            task = self._load(any(is_filter.values()))
         observer.loaded(task)
         return Request(task, options, reasons)
 

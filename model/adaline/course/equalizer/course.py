@@ -223,20 +223,21 @@ class EqualizerCourse(Course):
 
     def part(self, design: Design, samples: int) -> Variant:
         """From where learning begins, as an equalizer has no other start."""
-        recipe, per_symbol = design.recipe, design.samples_per_symbol
-        kept = self.capture.active(design)[:samples]
-        values = self.task.reference.read(kept.start * per_symbol, kept.stop * per_symbol)
-        signals = replace(self.task, reference=Recording.from_array(values, rate=self.task.rate))
+        recipe, kept = design.recipe, self.capture.active(design)[:samples]
         first = recipe.first_symbol - kept.start
         training = min(recipe.training_symbols, len(kept) // 2 - first)
-        design = replace(
-            design, recipe=replace(recipe, first_symbol=first, training_symbols=training)
-        )
-        return self.moved(design, EqualizerCourse.of(replace(design, precision=None), signals))
+        recipe = replace(recipe, first_symbol=first, training_symbols=training)
+        return self._held(replace(design, recipe=recipe), kept)
 
     def in_memory(self, design: Design) -> Variant:
         small = len(self) * design.port_inputs <= _HELD_VALUES
-        return self.part(design, len(self)) if small else (design, self)
+        return self._held(design, range(len(self))) if small else (design, self)
+
+    def _held(self, design: Design, results: range) -> Variant:
+        start, stop = (end * design.samples_per_symbol for end in (results.start, results.stop))
+        reference = Recording.from_array(self.task.reference.read(start, stop), rate=self.task.rate)
+        signals = replace(self.task, reference=reference)
+        return self.moved(design, EqualizerCourse.of(replace(design, precision=None), signals))
 
     def draws(self, design: Design, whole: bool) -> tuple[list[Variant], list[Variant]]:
         active = len(self.capture.active(design))

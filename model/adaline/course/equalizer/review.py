@@ -114,7 +114,7 @@ class Ending:
             self.score.ser is not None
         )
         suspects = (causes.carrier(self.outputs), causes.clock(), causes.settings())
-        others = causes.preamble(), causes.spacing(), causes.constellation(), causes.shape()
+        others = causes.preamble(), causes.constellation(), causes.spacing(), causes.shape()
         finding = next(chain(*suspects, *others), None)
         if finding is None and not self.design.recipe.training_symbols:
             text += " No blind start that was tried opens it: give training symbols with --desired."
@@ -127,7 +127,7 @@ class Ending:
                 f"Of {count:,} symbols that it didn't train on, {round(ser * count):,} are wrong."
             )
         share = f"about {ser:.1%}" if ser >= 0.001 else "under 0.1%"
-        return f"With no sent symbols to score by, that is an estimate: {share} are wrong."
+        return f"That is an estimate, as the symbols scored aren't known: {share} are wrong."
 
     def _least_error(self) -> float:
         """At the best delay, on the same symbols; 0 if they are too few to tell."""
