@@ -69,11 +69,17 @@ def measured(name: str, value: float) -> str:
 
 
 def scores_table(scores: Sequence[tuple[str, "Score"]]) -> Grid:
-    shown = [name for name in _MEASURES if any(name in score.as_dict() for _, score in scores)]
+    shown = [name for name in _MEASURES if any(getattr(s, name) is not None for _, s in scores)]
     if "mer_db" in shown:  # which says what the errors do
         shown = shown[shown.index("mer_db") :]
     rows = [
-        [label, *(_MEASURES[n][1].format(values[n]) if n in values else "" for n in shown)]
+        [
+            label,
+            *(
+                _MEASURES[n][1].format(values[n]) if values.get(n) is not None else ""
+                for n in shown
+            ),
+        ]
         for label, score in scores
         for values in [score.as_dict()]
     ]

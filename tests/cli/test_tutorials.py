@@ -34,3 +34,13 @@ def test_the_lecturers_tutorial_needs_no_simulator(adaline, hide_simulators):
     assert "Took 'Pass' for the class 'pass'" in train
     assert predict.split() == ["result", "pass", "fail"]
     assert "(myhdl)" in run
+
+
+def test_the_modem_tutorial(adaline):
+    run, blind, trained, generate = follow("tutorial-modem.md", adaline)
+    assert "0 mismatches in 2,000 samples" in run
+    assert all("Verdict: good" in output for output in (run, blind, trained))
+    assert "Constellation" in Path("modem/report.html").read_text()
+    assert Path("modem/output.cf32").stat().st_size == 8 * 6000
+    assert "some multiple of 90°" in blind
+    assert "pipelined, 1 complex input of 7 taps" in generate

@@ -13,10 +13,11 @@ from adaline.formats import OVERFLOWS, ROUNDINGS, Precision, Q
 from adaline.learner import Learner, decide
 from adaline.reference import Reference
 from adaline.spec.constellations import CONSTELLATIONS
-from adaline.stream import KNOWN, Stream
+from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_SHIFT, Stream
 from tests.campaigns.random_designs import PLAIN_RULES, with_random_weights
 from tests.model.test_learner import random_stream
 from tests.model.test_reference import assert_equal_runs, in_float
+from tests.model.witness import ComplexWitness, to_word
 
 
 def modem_design(seed, constellation, **fixed):
@@ -69,6 +70,25 @@ def test_the_engine_equals_the_reference(constellation, fixed):
             assert_equal_runs(design, learner, expected, piece)
         blind += learner.blind_samples
     assert bool(blind) == bool(constellation)
+
+
+@pytest.mark.parametrize("rule", PLAIN_RULES)
+def test_complex_words_equal_apytypes(rule):
+    overflows = 0
+    for seed in range(12):
+        settings = {"inputs": 1, "update": "online", "bulk_delay": 0, "frozen": False}
+        design = modem_design(f"{rule}{seed}", "", rule=rule, **settings)
+        learner = Learner(design)
+        witness = ComplexWitness(design, learner.weights)
+        stream = random_stream(np.random.default_rng(seed), design, 40)
+        results = learner.run(stream)
+        for n, control in enumerate(stream.control.tolist()):
+            flags = control & FREEZE, (control & ~LAST) >> SHRINK_SHIFT, control & LAST
+            expected = witness.sample(stream.inputs[n], stream.targets[n], *flags)
+            assert (results.nets[n].tolist(), results.errors[n].tolist()) == expected, (n, design)
+        assert learner.weights.tolist() == [list(map(to_word, row)) for row in witness.weights]
+        overflows += witness.overflows
+    assert overflows > 50
 
 
 @pytest.mark.parametrize("name", CONSTELLATIONS)

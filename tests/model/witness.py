@@ -2,7 +2,7 @@
 
 import math
 
-from apytypes import APyFixed, OverflowMode, QuantizationMode
+from apytypes import APyCFixed, APyFixed, OverflowMode, QuantizationMode
 
 ROUNDINGS = {
     "half-even": QuantizationMode.TIES_EVEN,
@@ -68,7 +68,7 @@ class Witness:
     def norm_exponent(self, x, targets):
         """⌊log₂(1.5·(power + ε))⌋, of real values."""
         unit = 4**self.q.input.fraction
-        count = 2 ** math.ceil(math.log2(len(x)))
+        count = 2 ** math.ceil(math.log2(self.design.fan_in))
 
         def squared_words(value):
             scaled = value * whole(unit)
@@ -135,3 +135,46 @@ class Witness:
         leak = APyFixed.from_float(self.design.leak, int_bits=1, frac_bits=52)
         q = self.q.weight
         return self.fit(weight + self.round(update, q) - self.round(leak * weight, q), q)
+
+
+def paired(parts):
+    return [
+        re + im * APyCFixed.from_complex(1j, 2, 0)
+        for re, im in zip(parts[::2], parts[1::2], strict=True)
+    ]
+
+
+class ComplexWitness(Witness):
+    """One complex channel, online. APyTypes does the complex products and the conjugate."""
+
+    def __init__(self, design, weight_words):
+        super().__init__(design, weight_words, design.update_delay)
+        self.line = paired([whole(0)] * 2 * design.taps)
+
+    def sample(self, input_words, target_words, frozen, shrink, last):
+        design, q, rule = self.design, self.q, self.design.rule
+        self.line = paired([from_word(word, q.input) for word in input_words]) + self.line[:-1]
+        x = self.line + paired([whole(1), whole(0)]) * design.bias
+        bits = min(q.coefficient_bits, q.weight.bits)
+        top = [
+            part.cast(bits=bits, int_bits=part.int_bits, quantization=QuantizationMode.TRN)
+            for weight in zip(*self.weights, strict=True)
+            for part in weight
+        ]
+        total = sum((c * value for c, value in zip(paired(top), x, strict=True)), whole(0))
+        nets = [self.fit(self.round(part, q.output), q.output) for part in (total.real, total.imag)]
+        targets = [from_word(word, q.output) for word in target_words]
+        errors = [self.fit(d - net, q.output) for d, net in zip(targets, nets, strict=True)]
+
+        parts = [part for value in x for part in (value.real, value.imag)]
+        step = APyFixed.from_float(design.step, int_bits=20, frac_bits=80) >> shrink
+        if rule == "nlms":
+            step = step >> self.norm_exponent(parts, targets)
+        direction = paired([*map(sgn, parts)]) if rule in ("sign-data", "sign-sign") else x
+        (error,) = paired([*map(sgn, errors)] if rule in ("sign-error", "sign-sign") else errors)
+        self.pending.append([] if frozen else [error * value.conj() * step for value in direction])
+        while len(self.pending) > (0 if last else self.delay):
+            for tap, update in enumerate(self.pending.pop(0)):
+                for row, part in zip(self.weights, (update.real, update.imag), strict=True):
+                    row[tap] = self.moved(row[tap], part)
+        return [to_word(net) for net in nets], [to_word(error) for error in errors]

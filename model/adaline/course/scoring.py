@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from adaline.course.scaling import Reals
 
@@ -57,8 +58,10 @@ class Score:
         """The share of each class's rows that were found; None for a class with no rows."""
         return [row[n] / sum(row) if any(row) else None for n, row in enumerate(self.confusion)]
 
-    def as_dict(self) -> dict[str, float]:
-        return {name: value for name in _MEASURES if (value := getattr(self, name)) is not None}
+    def as_dict(self) -> dict[str, Any]:
+        """Its measures. An equalizer's `ser` is always among them, if only as None."""
+        known = {name: value for name in _MEASURES if (value := getattr(self, name)) is not None}
+        return known if self.mer_db is None else known | {"ser": self.ser}
 
 
 def decibels(power: float, reference: float) -> float:

@@ -66,7 +66,7 @@ class Causes:
         share = clock_offset(self.capture, self.design, self.lag)
         if abs(share) * len(self.results) >= _FELT_DRIFT:
             evidence = (
-                f"The sample clock is off by {1e6 * share:+.3g} ppm, so the symbols slide by "
+                f"The sample clock is off by {1e6 * share:+,.0f} ppm, so the symbols slide by "
             )
             evidence += (
                 f"one in every {1 / abs(share):,.0f}, and in time leave any equalizer's taps."
