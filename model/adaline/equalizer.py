@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from adaline.course.equalizer.outline import DEFAULT_SPAN, prepared
+from adaline.course.equalizer.outline import DEFAULT_SPAN, concluded, prepared
 from adaline.course.equalizer.receiver import Receiver
 from adaline.course.equalizer.search import TRIED_SYMBOLS
 from adaline.course.scaling import user_weights
@@ -115,7 +115,7 @@ class Equalizer:
         search = prepared(signals, Choices(options, {}))
         design = search.untried()
         if len(search.results) >= _TRIED_FROM and not is_settled:
-            best = search.best()
+            search, best = concluded(search)
             design = best.design
             if not best.is_open:
                 message = "the eye stays closed on these samples: `adaline compare` can say why"

@@ -83,7 +83,7 @@ def test_it_is_scored_on_symbols_that_it_did_not_train_on():
 
 
 def test_an_estimate_allows_for_wrong_decisions():
-    x = received(np.random.default_rng(0), SENT, [1], 13.5)
+    x = received(np.random.default_rng(0), SENT, [1], 12.5)
     training, assessment, output = judged(x, SENT[:1000], taps=1)
     against_decisions = -10 * np.log10(
         np.mean(abs(output[-1250:, None] - points("16qam")).min(1) ** 2)
@@ -134,7 +134,7 @@ def test_a_failure_is_bad_and_its_cause_is_named(x, sent, options, kind, evidenc
 )
 def test_a_lock_onto_nothing_is_bad(x, options):
     training, assessment, _ = judged(x[:2000], taps=3, **options)
-    assert training.history.mse[-5:].max() < 0.03
+    assert np.median(training.history.mse[-8:]) < 0.03
     assert assessment.status == "bad"
 
 

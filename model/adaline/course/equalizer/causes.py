@@ -10,7 +10,8 @@ import numpy as np
 from adaline.course.equalizer.alignment import SEARCHED, locate
 from adaline.course.equalizer.capture import Capture
 from adaline.course.equalizer.offsets import carrier_offset, clock_offset
-from adaline.course.equalizer.outline import prepared
+from adaline.course.equalizer.outline import concluded, prepared
+from adaline.course.equalizer.quality import OPEN_EYE, are_independent, likely_ser
 from adaline.course.equalizer.search import TRIED_SYMBOLS, Tried
 from adaline.data import Recording, Signals
 from adaline.design import Design
@@ -39,7 +40,7 @@ class Causes:
         """The best that the search finds with these changes, if that opens the eye."""
         try:
             choices = Choices(replace(self.given, **changes), {})
-            best = prepared(signals or self.capture.signals, choices).best()
+            _, best = concluded(prepared(signals or self.capture.signals, choices))
         except InputError:
             return None
         return best if best.is_open else None
@@ -101,7 +102,7 @@ class Causes:
         """Where there are no sent symbols to tell it."""
         for count in () if self.place else counts:
             is_other = count != self.design.samples_per_symbol
-            if is_other and (best := self._tried(samples_per_symbol=count)) and best.is_clear:
+            if is_other and (best := self._tried(samples_per_symbol=count)) and _is_clear(best):
                 evidence = f"At {counted(count, 'sample')} a symbol, {_opens(best)}"
                 yield Finding("wrong-spacing", evidence, {"samples_per_symbol": count})
                 return
@@ -109,7 +110,7 @@ class Causes:
     def constellation(self) -> Iterator[Finding]:
         names = (name for name in CONSTELLATIONS if name != self.design.constellation)
         tried = [best for name in names if (best := self._tried(constellation=name))]
-        if best := max((t for t in tried if t.is_clear), key=lambda t: t.mer_db, default=None):
+        if best := max((t for t in tried if _is_clear(t)), key=lambda t: t.mer_db, default=None):
             name = best.design.constellation
             yield Finding(
                 "wrong-constellation", f"As {name}, {_opens(best)}", {"constellation": name}
@@ -141,6 +142,12 @@ class Causes:
             evidence = "The channel has a notch that taps alone can't fill. With feedback, "
             cure = {"feedback_taps": best.design.feedback_taps}
             yield Finding("needs-feedback", evidence + _opens(best), cure)
+
+
+def _is_clear(best: Tried) -> bool:
+    """Beyond doubt, as several symbols of a small constellation can add up to one of a large."""
+    slicer = best.design.slicer
+    return likely_ser(slicer, best.ending) <= OPEN_EYE and are_independent(slicer, best.ending)
 
 
 def _opens(best: Tried) -> str:

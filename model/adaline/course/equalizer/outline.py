@@ -8,7 +8,8 @@ import numpy as np
 from adaline.course.equalizer.alignment import locate, own_delay
 from adaline.course.equalizer.capture import Capture, Survey, last_quarter
 from adaline.course.equalizer.scores import ENOUGH_KNOWN
-from adaline.course.equalizer.search import Search
+from adaline.course.equalizer.search import Search, Tried
+from adaline.course.scaling import at_rest
 from adaline.course.shaping import shaped
 from adaline.data import Signals
 from adaline.design import Design, Recipe
@@ -54,9 +55,22 @@ def outline_equalizer(signals: Signals, choices: Choices) -> tuple[Design, Captu
         )
     if not search.capture.survey.powers.any():
         raise InputError("the capture never changes, so it holds no symbols: check the recording")
-    design = search.best().design
-    _note(design, search, choices)
-    return design, search.capture
+    search, best = concluded(search)
+    _note(best.design, search, choices)
+    return best.design, search.capture
+
+
+def concluded(search: Search) -> tuple[Search, Tried]:
+    """The best trial, after a second search if an open eye shows an offset that was missed."""
+    best, design, capture = search.best(), search.design, search.capture
+    may_move = best.is_open and search.options.scale is not False and not design.bias
+    if not may_move or (left := search.offsets(best)) is None:
+        return search, best
+    offsets = at_rest(design, design.input_offset) + left / np.array(design.input_scale or 1.0)
+    design = replace(design, input_offset=tuple(as_parts(offsets)))
+    capture = Capture(design, capture.signals, capture.survey)
+    again = Search(design, capture, search.options, search.lag)
+    return min((search, best), (again, again.best()), key=lambda each: each[1].cost)
 
 
 def placed_on(design: Design, capture: Capture) -> Design:
@@ -112,8 +126,6 @@ def _with_gain(design: Design, survey: Survey, choices: Choices) -> Design:
     offsets = np.where(abs(survey.means) > chance * sizes, survey.means, 0)
     if not offsets.any() or len(survey.span) < ENOUGH_KNOWN:
         return design
-    shown = ", ".join(f"{offset:.4g}" for offset in offsets[:4])
-    choices.note("offsets", shown, "taken off the inputs before the core")
     return replace(design, input_offset=tuple(as_parts(offsets)))
 
 
@@ -148,6 +160,9 @@ def _refuse_without_symbols(options: Options) -> None:
 
 def _note(design: Design, search: Search, choices: Choices) -> None:
     tried = "the best in a trial"
+    if design.input_offset:
+        shown = ", ".join(f"{offset:.4g}" for offset in at_rest(design, design.input_offset)[:4])
+        choices.note("offsets", shown, "taken off the inputs before the core")
     if search.trains:
         reason = f"from a sent symbol to its result; {tried}"
         choices.choose("delay", design.recipe.first_symbol, reason, "{:,}".format)

@@ -18,6 +18,7 @@ _NEAR_A_BORDER = 4 / 3  # an output is, if an error this many times its own woul
 _SAME_SYMBOL = 0.25  # of the half spacing; one that is off the grid is never decided
 _EXAMINED = 4096  # decisions
 _LAGS = 64
+_BEYOND_CHANCE = 4.5  # standard errors
 _LEAST_ENTROPY = 0.75  # of that of equally likely symbols
 # Summed over those lags, in squares. Two QPSK symbols can add up to a false 16-QAM, which has 0.16.
 _MOST_CORRELATION = 0.08
@@ -108,19 +109,27 @@ def false_lock(slicer: Constellation, outputs: Values) -> str:
         entropy = -float(shares @ np.log2(shares))
         if entropy < _LEAST_ENTROPY * math.log2(min(possible, max(count / 4, 1))):
             return f"its decisions keep to about {2**entropy:.0f} of the {possible} symbols"
+    squared = squares(_correlations(decided))
+    sums, lags = squared.sum(axis=2) / 2, squared.shape[2] / 2
+    if sums.max() <= _MOST_CORRELATION + (lags + 8 * math.sqrt(lags)) / count:
+        return ""
+    repeats = np.diag(sums).max() > sums.max() / 2
+    return "each decision follows from those before" if repeats else "two outputs give one stream"
+
+
+def are_independent(slicer: Constellation, outputs: Values) -> bool:
+    """Whether no decision has more to do with another than chance explains."""
+    decided = nearest(slicer, in_phase(slicer, outputs[-_EXAMINED:]))
+    return bool(abs(_correlations(decided)).max() < _BEYOND_CHANCE / math.sqrt(len(decided)))
+
+
+def _correlations(decided: Values) -> Values:
+    """(streams, streams, lags), less each stream's with itself."""
+    count, streams = decided.shape
     spectra, lags = np.fft.fft(decided.T, 2 * count), min(_LAGS, count // 4 + 1)
-    for output, spectrum in enumerate(spectra):
-        products = np.fft.ifft(spectra * spectrum.conj()) / energy(decided[:, output])
-        products[output, 0] = 0
-        near = squares(products.take(range(1 - lags, lags), axis=1, mode="wrap")).sum(axis=1) / 2
-        if near.max() > _MOST_CORRELATION + (lags + 8 * math.sqrt(lags)) / count:
-            repeats = near[output] > near.max() / 2
-            return (
-                "each decision follows from those before"
-                if repeats
-                else "two outputs give the same stream"
-            )
-    return ""
+    products = np.fft.ifft(spectra * spectra.conj()[:, None]) * streams / energy(decided)
+    products[range(streams), range(streams), 0] = 0
+    return products.take(range(1 - lags, lags), axis=2, mode="wrap")
 
 
 def error_rate(slicer: Constellation, score: Score, outputs: Values) -> float:

@@ -15,6 +15,7 @@ from adaline.course.equalizer.quality import (
     CLOSED_EYE,
     OPEN_EYE,
     apparent_mse_at,
+    are_independent,
     error_rate,
 )
 from adaline.course.equalizer.scores import PREAMBLE_LOST, fault_in, preamble_error, sent_for
@@ -29,6 +30,9 @@ from adaline.options import Options
 from adaline.parts import Values
 
 TRAINED_BEHIND_DB, BLIND_BEHIND_DB = 1.25, 2.5  # of least squares at its best delay
+# A stretch of the history is open below the first. It is closed above the third, or from the
+# second if that is far above the usual error.
+_EYE_ERROR_RATES = (OPEN_EYE, 2 * OPEN_EYE, 3 * CLOSED_EYE)
 _UNUSED_POWER = 0.03  # in a real constellation's imaginary part, where it hints at another
 _FITTED_VALUES = 1 << 20
 
@@ -85,7 +89,8 @@ class Ending:
         per_symbol = self.design.samples_per_symbol
         yield from causes.spacing(count for count in range(1, per_symbol) if not per_symbol % count)
         unused = energy(self.outputs.imag) / self.outputs.size * self.design.slicer.is_real
-        if ser > OPEN_EYE or unused > max(_UNUSED_POWER, 2 * self.score.settled_mse):
+        is_odd = unused > max(_UNUSED_POWER, 2 * self.score.settled_mse)
+        if ser > OPEN_EYE or is_odd or not are_independent(self.design.slicer, self.outputs):
             yield from causes.constellation()
 
     def account(self) -> tuple[str, ...]:
@@ -163,11 +168,15 @@ def _eye(capture: Capture, design: Design, history: History) -> tuple[int | None
     active, starts = capture.active(design), np.append(0, history.samples[:-1])
     inside = (starts >= active.start) & (history.samples <= active.stop)
     ends, errors = history.samples[inside], history.mse[inside]
-    is_open = np.flatnonzero(errors < apparent_mse_at(design.slicer, OPEN_EYE))
-    if not len(is_open):
+    wide, narrow, shut = (apparent_mse_at(design.slicer, ser) for ser in _EYE_ERROR_RATES)
+    if not (errors < wide).any():
         return None, None
-    shut = np.flatnonzero(errors[is_open[0] :] > apparent_mse_at(design.slicer, 3 * CLOSED_EYE))
-    return int(ends[is_open[0]]), int(ends[is_open[0] + shut[0]]) if len(shut) else None
+    usual = np.median(errors[len(errors) * 3 // 4 :])
+    settled = int(np.argmax(errors < 2 * usual))
+    closed = np.flatnonzero(errors[settled:] > np.clip(4 * usual, narrow, shut))
+    return int(ends[np.argmax(errors < wide)]), int(ends[settled + closed[0]]) if len(
+        closed
+    ) else None
 
 
 def _opens_late(capture: Capture, design: Design, opened: int | None) -> bool:

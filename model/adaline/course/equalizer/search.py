@@ -12,8 +12,6 @@ from adaline import stability
 from adaline.course.equalizer import delays
 from adaline.course.equalizer.capture import Capture, last_quarter, within
 from adaline.course.equalizer.quality import (
-    OPEN_EYE,
-    error_rate,
     in_phase,
     measured,
 )
@@ -24,6 +22,7 @@ from adaline.course.scoring import NEGLIGIBLE, decibels
 from adaline.design import Design, learning_form, with_weights
 from adaline.formats import power_of_two_under
 from adaline.learner import Learner, energy
+from adaline.optimum import least_squares
 from adaline.options import Options, passing_through
 from adaline.parts import Values
 from adaline.spec.rules import is_sign
@@ -38,6 +37,7 @@ _DELAYS, _STARTS, _MIXES = 5, 16, 5  # that are tried
 _PACE_SHARE = 0.1  # what the whole payload's error counts for, in decibels, beside its end's
 _AGILITY_DB = 0.06  # that twice the tracking step is worth, as channels move
 _CLOSED_DB, _SLIPPED_DB = 100.0, 6.0  # what these count as
+_OFFSET_DB = 0.2  # that taking off an offset must gain
 _BLIND_COST_DB = 1.0  # that the blind error must gain, to be worth its multipliers
 
 
@@ -54,7 +54,7 @@ class Tried(NamedTuple):
     cost: float  # in decibels
     mer_db: float
     is_open: bool
-    is_clear: bool  # open so far that few symbols are wrong
+    ending: Values  # its last outputs
     design: Design
 
 
@@ -87,6 +87,21 @@ class Search:
     def best(self) -> Tried:
         setting = self._trained() if self.trains else self._started_blind()
         return self.trial(setting)
+
+    def offsets(self, tried: Tried) -> Values | None:
+        """What is left of the inputs' offsets, in the learner's units, if taking it off pays.
+
+        A capture's mean is mostly that of its symbols. Beside the decisions, the rest shows.
+        """
+        design, x = tried.design, self.capture.vectors(self.results[-len(tried.ending) :])
+        x, symbols = delays.with_feedback(design, x, nearest(design.slicer, tried.ending))
+        if len(x) < 8 * design.fan_in:
+            return None
+        plain, biased = (least_squares(x, symbols, bias) for bias in (False, True))
+        if decibels(plain.least_mse + NEGLIGIBLE, biased.least_mse + NEGLIGIBLE) < _OFFSET_DB:
+            return None
+        taps = biased.weights[:, : design.signal_inputs].reshape(design.outputs, design.inputs, -1)
+        return np.linalg.lstsq(taps.sum(axis=2), -biased.weights[:, -1])[0]
 
     def _trained(self) -> Setting:
         best = self.usual._replace(first_symbol=self._firsts[0])
@@ -231,7 +246,7 @@ class Search:
         payload = in_phase(slicer, errors[min(len(taught), len(errors) - len(final)) :])
         pace = energy(payload) / payload.size
         if not pace < stability.RUNAWAY:
-            return Tried(math.inf, -math.inf, False, False, design)
+            return Tried(math.inf, -math.inf, False, outputs[:0], design)
         ending = outputs[-len(final) :]
         # A blind start is chosen as it would be in use: without the sent symbols.
         shown, sent = (
@@ -243,5 +258,4 @@ class Search:
         slipped = sent is None and preamble_error(self.capture, trained) > PREAMBLE_LOST
         cost += _CLOSED_DB * (not is_open) + _SLIPPED_DB * slipped
         cost -= _AGILITY_DB * (math.log2(design.step) - design.tracking_halvings)
-        is_clear = is_open and error_rate(slicer, score, ending[-_FITTED_ROWS:]) <= OPEN_EYE
-        return Tried(cost, score.mer_db or 0.0, is_open, is_clear, design)
+        return Tried(cost, score.mer_db or 0.0, is_open, ending[-_FITTED_ROWS:].copy(), design)
