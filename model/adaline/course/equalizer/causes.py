@@ -11,7 +11,7 @@ from adaline.course.equalizer.alignment import SEARCHED, locate
 from adaline.course.equalizer.capture import Capture
 from adaline.course.equalizer.offsets import carrier_offset, clock_offset
 from adaline.course.equalizer.outline import concluded, prepared
-from adaline.course.equalizer.quality import OPEN_EYE, are_independent, likely_ser
+from adaline.course.equalizer.quality import is_clear
 from adaline.course.equalizer.search import TRIED_SYMBOLS, Tried
 from adaline.data import Recording, Signals
 from adaline.design import Design
@@ -48,6 +48,10 @@ class Causes:
     def _better(self, signals: Signals | None = None, **changes: Any) -> Tried | None:
         best = self._tried(signals, **changes)
         return best if best and best.mer_db > self.mer_db + _WORTH_DB else None
+
+    def _clear(self, **changes: Any) -> Tried | None:
+        best = self._tried(**changes)
+        return best if best and is_clear(best.design.slicer, best.ending) else None
 
     def carrier(self, outputs: Values) -> Iterator[Finding]:
         design, signals = self.design, self.capture.signals
@@ -102,19 +106,19 @@ class Causes:
         """Where there are no sent symbols to tell it."""
         for count in () if self.place else counts:
             is_other = count != self.design.samples_per_symbol
-            if is_other and (best := self._tried(samples_per_symbol=count)) and _is_clear(best):
+            if is_other and (best := self._clear(samples_per_symbol=count)):
                 evidence = f"At {counted(count, 'sample')} a symbol, {_opens(best)}"
                 yield Finding("wrong-spacing", evidence, {"samples_per_symbol": count})
                 return
 
-    def constellation(self) -> Iterator[Finding]:
-        names = (name for name in CONSTELLATIONS if name != self.design.constellation)
-        tried = [best for name in names if (best := self._tried(constellation=name))]
-        if best := max((t for t in tried if _is_clear(t)), key=lambda t: t.mer_db, default=None):
-            name = best.design.constellation
-            yield Finding(
-                "wrong-constellation", f"As {name}, {_opens(best)}", {"constellation": name}
-            )
+    def constellation(self, names: Iterable[str] = CONSTELLATIONS) -> Iterator[Finding]:
+        """The smallest that fits, as several of its symbols can add up to one of a larger."""
+        others = (name for name in names if name != self.design.constellation)
+        for name in sorted(others, key=lambda name: len(CONSTELLATIONS[name].symbols)):
+            if best := self._clear(constellation=name):
+                evidence = f"As {name}, {_opens(best)}"
+                yield Finding("wrong-constellation", evidence, {"constellation": name})
+                return
 
     def settings(self) -> Iterator[Finding]:
         """Among the options that were given, and that the search would have chosen otherwise."""
@@ -142,12 +146,6 @@ class Causes:
             evidence = "The channel has a notch that taps alone can't fill. With feedback, "
             cure = {"feedback_taps": best.design.feedback_taps}
             yield Finding("needs-feedback", evidence + _opens(best), cure)
-
-
-def _is_clear(best: Tried) -> bool:
-    """Beyond doubt, as several symbols of a small constellation can add up to one of a large."""
-    slicer = best.design.slicer
-    return likely_ser(slicer, best.ending) <= OPEN_EYE and are_independent(slicer, best.ending)
 
 
 def _opens(best: Tried) -> str:

@@ -18,7 +18,7 @@ _NEAR_A_BORDER = 4 / 3  # an output is, if an error this many times its own woul
 _SAME_SYMBOL = 0.25  # of the half spacing; one that is off the grid is never decided
 _EXAMINED = 4096  # decisions
 _LAGS = 64
-_BEYOND_CHANCE = 4.5  # standard errors
+_UNUSED_POWER = 0.03
 _LEAST_ENTROPY = 0.75  # of that of equally likely symbols
 # Summed over those lags, in squares. Two QPSK symbols can add up to a false 16-QAM, which has 0.16.
 _MOST_CORRELATION = 0.08
@@ -117,10 +117,11 @@ def false_lock(slicer: Constellation, outputs: Values) -> str:
     return "each decision follows from those before" if repeats else "two outputs give one stream"
 
 
-def are_independent(slicer: Constellation, outputs: Values) -> bool:
-    """Whether no decision has more to do with another than chance explains."""
-    decided = nearest(slicer, in_phase(slicer, outputs[-_EXAMINED:]))
-    return bool(abs(_correlations(decided)).max() < _BEYOND_CHANCE / math.sqrt(len(decided)))
+def is_clear(slicer: Constellation, outputs: Values) -> bool:
+    """Whether few symbols seem wrong, and a real constellation leaves no other part unused."""
+    mse = measured(slicer, outputs).settled_mse
+    unused = energy(outputs.imag) / outputs.size * slicer.is_real
+    return likely_ser(slicer, outputs) <= OPEN_EYE and unused <= max(_UNUSED_POWER, 2 * mse)
 
 
 def _correlations(decided: Values) -> Values:

@@ -15,8 +15,8 @@ from adaline.course.equalizer.quality import (
     CLOSED_EYE,
     OPEN_EYE,
     apparent_mse_at,
-    are_independent,
     error_rate,
+    is_clear,
 )
 from adaline.course.equalizer.scores import PREAMBLE_LOST, fault_in, preamble_error, sent_for
 from adaline.course.equalizer.symbols import nearest
@@ -25,7 +25,6 @@ from adaline.course.run import History
 from adaline.course.scoring import FINISHED, Score, decibels
 from adaline.design import Design
 from adaline.finding import Finding
-from adaline.learner import energy
 from adaline.options import Options
 from adaline.parts import Values
 
@@ -33,7 +32,6 @@ TRAINED_BEHIND_DB, BLIND_BEHIND_DB = 1.25, 2.5  # of least squares at its best d
 # A stretch of the history is open below the first. It is closed above the third, or from the
 # second if that is far above the usual error.
 _EYE_ERROR_RATES = (OPEN_EYE, 2 * OPEN_EYE, 3 * CLOSED_EYE)
-_UNUSED_POWER = 0.03  # in a real constellation's imaginary part, where it hints at another
 _FITTED_VALUES = 1 << 20
 
 
@@ -58,7 +56,7 @@ class Ending:
         if self.fault:
             return self._closed(ser, causes)
 
-        if wrong := next(self._misreadings(ser, causes), None):
+        if wrong := next(self._misreadings(causes), None):
             return Review(Answer("bad", "Its symbols aren't those that were sent."), (wrong,))
 
         least = self._least_error()
@@ -80,7 +78,7 @@ class Ending:
         status: Status = "doubtful" if findings or ser > OPEN_EYE else "good"
         return Review(Answer(status, text), tuple(findings))
 
-    def _misreadings(self, ser: float, causes: Causes) -> Iterator[Finding]:
+    def _misreadings(self, causes: Causes) -> Iterator[Finding]:
         """With no sent symbols to score by, an eye can be open on a part of the data."""
         if self.score.ser is not None:
             return
@@ -88,10 +86,11 @@ class Ending:
             yield from causes.preamble()
         per_symbol = self.design.samples_per_symbol
         yield from causes.spacing(count for count in range(1, per_symbol) if not per_symbol % count)
-        unused = energy(self.outputs.imag) / self.outputs.size * self.design.slicer.is_real
-        is_odd = unused > max(_UNUSED_POWER, 2 * self.score.settled_mse)
-        if ser > OPEN_EYE or is_odd or not are_independent(self.design.slicer, self.outputs):
+        slicer = self.design.slicer
+        if not is_clear(slicer, self.outputs):
             yield from causes.constellation()
+        elif not self.design.recipe.training_symbols and slicer.top_code > 1 and not slicer.is_ring:
+            yield from causes.constellation(["bpsk" if slicer.is_real else "qpsk"])
 
     def account(self) -> tuple[str, ...]:
         """Which of the output's symbols can be used, and how they lie against the sent ones."""
@@ -172,8 +171,8 @@ def _eye(capture: Capture, design: Design, history: History) -> tuple[int | None
     if not (errors < wide).any():
         return None, None
     usual = np.median(errors[len(errors) * 3 // 4 :])
-    settled = int(np.argmax(errors < 2 * usual))
-    closed = np.flatnonzero(errors[settled:] > np.clip(4 * usual, narrow, shut))
+    settled = int(np.argmax(errors < min(2 * usual, wide)))
+    closed = np.flatnonzero(errors[settled:] > np.clip(4 * usual, narrow, max(shut, 2 * usual)))
     return int(ends[np.argmax(errors < wide)]), int(ends[settled + closed[0]]) if len(
         closed
     ) else None

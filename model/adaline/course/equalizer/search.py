@@ -29,7 +29,7 @@ from adaline.spec.rules import is_sign
 
 TRIED_SYMBOLS = 1 << 16
 _FITTED_ROWS = 4096
-_NEAR_BOUND = 0.7
+_NEAR_BOUND = (0.5, 0.95)  # the training step that is tried first, and the largest step
 # Steps times the inputs' power, from which the search sets out. The first costs 3% more error.
 _TRACKING, _BLIND = 0.07, 0.025
 _MOST_HALVINGS = 6  # more would leave a small error few bits
@@ -67,17 +67,17 @@ class Search:
         self.results = capture.active(self._placed(design, lag))[:TRIED_SYMBOLS]
         learning, levels = learning_form(design), capture.levels
         rule, stable = design.learning_rule, stability.stable_step(learning, levels)
-        self.top = power_of_two_under(_NEAR_BOUND * stable)
+        steady, self.top = (power_of_two_under(share * stable) for share in _NEAR_BOUND)
         if not rule.is_linear:
-            self.top = stability.safe_step(learning, levels)
+            steady = self.top = stability.safe_step(learning, levels)
         unit = design.step / stability.mean_step(design, levels.power) / levels.power
         tracking, self.blind_step = (
-            min(power_of_two_under(load * unit * 2**0.5), self.top) for load in (_TRACKING, _BLIND)
+            min(power_of_two_under(load * unit * 2**0.5), steady) for load in (_TRACKING, _BLIND)
         )
         centre = (design.taps - 1) // 2
         first = lag + self.trains * (centre // design.samples_per_symbol)
         blind = self.blind_step * design.blind
-        self.usual = Setting(self.top, tracking, blind, first, centre, 0)
+        self.usual = Setting(steady, tracking, blind, first, centre, 0)
         self._tried: dict[Design, Tried] = {}
 
     def untried(self) -> Design:
