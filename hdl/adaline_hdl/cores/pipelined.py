@@ -70,7 +70,7 @@ class PipelinedCore:
     def weighted_sums(self, stage: int) -> tuple[Words, Words]:
         """The input vector at this stage, where it meets the coefficients, and the sums."""
         design, pipe, bank = self.design, self.pipe, self.bank
-        self.read_stage = stage
+        self.read_stage = stage + design.is_complex  # see `_as_factor`
         inputs = self._inputs_at("line", stage)
         logic = Pipeline(pipe.circuit)
         if bank is None:
@@ -139,22 +139,25 @@ class PipelinedCore:
     def _exact_changes(self, errors: Words, boost: Words | None) -> Words:
         design, pipe = self.design, self.pipe
         stage, (errors, shrink, boost) = pipe.align(errors, self.sample.shrink, boost)
-        # A complex gain is copied only once it is mixed, and that has the gain's stage.
-        through = Pipeline(pipe.circuit) if design.is_complex else pipe
-        copies = -(-design.fan_in // _SHARED_BY)
-        gains = update.gains(through, design, errors, shrink, boost, copies)
-        directions = update.directions(pipe, design, self._inputs_at("late_line", stage + 1))
+
+        def directions_at(stage: int) -> Words:
+            return update.directions(pipe, design, self._inputs_at("late_line", stage))
+
         if not design.is_complex:
-            return products(
-                pipe, "exact_change", gains, directions, design.bias, update.CHANGES, _SHARED_BY
-            )
+            copies = -(-design.fan_in // _SHARED_BY)
+            gains = update.gains(pipe, design, errors, shrink, boost, copies)
+            factors = gains, directions_at(stage + 1)
+            return products(pipe, "exact_change", *factors, design.bias, update.CHANGES, _SHARED_BY)
+
+        # The gain's stage mixes its parts too, and has a copy of that for each multiplier.
+        gains = update.gains(Pipeline(pipe.circuit), design, errors, shrink, boost, design.fan_in)
 
         def mixed_gains(mix: Mix) -> Words:
             pipe.circuit.duplicates.append(mixed(pipe, "gain", gains, mix, "w_i", design.outputs))
             return pipe.circuit.duplicates[-1]
 
-        factors = Factor(gains.format, mixed_gains), self._as_factor("late_line", directions)
-        return update.complex_changes(pipe, factors, design.outputs, design.bias, _SHARED_BY)
+        both = Factor(gains.format, mixed_gains), self._as_factor("late_line", directions_at(stage))
+        return update.complex_changes(pipe, both, design.outputs, design.bias, shared_by=1)
 
     def _inputs_at(self, name: str, stage: int, newest: Words | None = None) -> Words:
         sample, design = self.sample, self.design
@@ -162,7 +165,10 @@ class PipelinedCore:
         return inputs_at(self.pipe, name, newest, sample.valid, design.taps, stage, hop_of(design))
 
     def _as_factor(self, name: str, line: Words) -> Factor:
-        """Parts are added once, on their way into a line of their own, and not at each tap."""
+        """The line's mixes, a stage later.
+
+        Parts are added once, on their way into a line of their own, and not at each tap.
+        """
         assert line.stage is not None
         pipe, stage, count = self.pipe, line.stage, line.count // 2
 
@@ -173,7 +179,11 @@ class PipelinedCore:
             newest = mixed(Pipeline(pipe.circuit), f"into_{name}", arriving, mix, "input")
             return self._inputs_at(f"{name}_{mix.name}", stage, newest)
 
-        return Factor(line.format, line_of)
+        def copied(mix: Mix) -> Words:
+            about = "[input] A copy beside each multiplier, as the next tap's may be far away."
+            return pipe.copy(f"{name}_{mix.name}_copy", line_of(mix), about)
+
+        return Factor(line.format, copied)
 
     def _while_valid(self, name: str, flag: Words) -> Words:
         return self.pipe.gated(name, self.sample.valid, flag[0])
