@@ -11,6 +11,7 @@ from itertools import product
 from adaline import design_file
 from adaline.design import Design
 from adaline_hdl.cores import timing
+from adaline_sim import scenes
 from tests.campaigns.conformance import check_design
 from tests.campaigns.random_designs import random_design, random_modem
 
@@ -41,6 +42,7 @@ def soak(designs: int, samples: int, first_seed: int = 0, kind: str | None = Non
     for draw, seed, simulator, length in runs:
         design = draw(seed)
         name = f"{design.arch} {_kind(design)}"
+        length += scenes.length(design) * bool(design.constellation)
         verdict = check_design(design, simulator, samples=length, seed=seed)
         if simulator == "verilator" or seed % 50 == 0:
             print(f"seed {seed}, {name} {design.rule}: {verdict}", flush=True)

@@ -12,7 +12,7 @@ from adaline.formats import Precision
 from adaline.spec.architectures import ARCHITECTURES
 from adaline_hdl.cores import timing
 from adaline_hdl.export.convert import verilog, vhdl
-from tests.campaigns.random_designs import random_design
+from tests.campaigns.random_designs import random_design, random_modem
 
 FILTER = Design(taps=16, bias=False, precision=Precision())
 ODD = Precision("Q2.9", "Q3.17", "Q3.8", coefficient_bits=13, overflow="wrap")
@@ -22,6 +22,7 @@ VARIED = [
     Design(inputs=4, outputs=3, step=0.03, shrink_bits=3, registers=True, precision=ODD),
     Design(inputs=2, rule="madaline-1", units=(3,), arch="folded", lanes=2, precision=ODD),
     Design(inputs=16, update="batch", arch="pipelined", precision=Precision("bipolar")),
+    random_modem(4, rule="lms", constellation="16qam", blind=True, feedback_taps=2),
 ]
 
 EXPORT_ALL = """
@@ -98,9 +99,9 @@ def test_a_bus_wider_than_python_will_print_as_a_number():
     assert "input [16015:0] s_axis_tdata;" in verilog(Design(inputs=1000, precision=Precision()))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(48))
 def test_a_reviewer_is_told_what_each_process_does_and_what_each_limit_is(seed):
-    design = random_design(seed)
+    design = random_design(seed) if seed < 40 else random_modem(seed)
     preamble, _, module = verilog(design).partition("\nmodule")
     topics = {*re.findall(r"(?m)^// (\w+) += ", preamble), *re.findall(r"\[([a-z]+)\]", preamble)}
     for paragraph in module.split("\n\n"):

@@ -1,6 +1,7 @@
 """Every architecture, rule and option passes the same check: equal bits, at the stated timing."""
 
 import itertools
+from functools import partial
 
 import pytest
 
@@ -16,6 +17,7 @@ from tests.campaigns.random_designs import (
     random_modem,
     with_random_weights,
 )
+from tests.sim.test_strict_verilog import strictly_checked
 
 Q = Precision("Q2.9", "Q3.17", "Q3.8", coefficient_bits=13)
 BIPOLAR = Precision("bipolar", "Q3.13", "Q3.8")
@@ -84,22 +86,20 @@ def case(name, arch):
     return with_random_weights(Design(**fields), seed=2)
 
 
-def scene_samples(name, arch):
-    """Both cores have the same guard, which is slow to simulate folded: one case sees it all."""
-    whole = arch != "folded" or not name.startswith("two-path-")
-    return scenes.length(case(name, arch)) * 4 // (3 if whole else 24)
+def is_modem(design):
+    return design.is_complex or design.constellation
 
 
-def usual_samples(name, arch):
-    """A complex sample takes several times as long to simulate, and most of all folded."""
-    design = case(name, arch)
-    if design.is_complex or design.constellation:
-        return max(160, scene_samples(name, arch) // (2 if arch == "folded" else 1))
-    return 400 + scene_samples(name, arch)
+def usual_samples(design):
+    """Enough for any scene, or for its opening where a folded core would take long over it."""
+    scene, folded = scenes.length(design), design.architecture.has_lanes
+    if is_modem(design):  # a sample takes several times as long
+        return 180 + scene // (8 if folded else 1)
+    return 400 + scene * 4 // (24 if folded and design.guarded else 3)
 
 
-def conforms(design, simulator="icarus", samples=400):
-    verdict = check_design(design, simulator, samples=samples).require()
+def conforms(design, simulator="icarus", samples=400, edit=str):
+    verdict = check_design(design, simulator, edit, samples=samples).require()
     assert verdict.samples > 0.7 * samples
     return verdict
 
@@ -109,13 +109,19 @@ def conforms(design, simulator="icarus", samples=400):
 )
 def test_each_option_in_each_architecture(name, arch):
     design = case(name, arch)
-    verdict = conforms(design, samples=usual_samples(name, arch))
+    verdict = conforms(design, "icarus", usual_samples(design), partial(strictly_checked, design))
     assert verdict.weights_compared == design.learns_on_chip
     stated = timing(design)
     assert (verdict.latency, verdict.clocks_per_sample) == (
         stated.latency,
         stated.clocks_per_sample,
     )
+
+
+@pytest.mark.needs("verilator")
+def test_a_folded_guard_through_its_whole_scene():
+    design = case("two-path", "folded")
+    assert conforms(design, "verilator", 2 * scenes.length(design)).weights_compared
 
 
 SIZES = [
@@ -181,8 +187,8 @@ def test_random_complex_filters_and_equalizers(seed):
 )
 def test_vhdl(name, arch):
     design = case(name, arch)
-    scene = 0 if design.constellation else scene_samples(name, arch)  # its first acts will do
-    verdict = conforms(design, "ghdl", 250 + scene)
+    long = design.guarded or is_modem(design)  # `make scenes` plays those whole
+    verdict = conforms(design, "ghdl", 300 if long else usual_samples(design) - 150)
     assert verdict.weights_compared == design.registers
 
 

@@ -1,11 +1,8 @@
-"""Every delivered Verilog file passes a strict front end, as newer simulators demand."""
+"""A strict front end, as newer simulators have. Each conformance case passes through it."""
 
 import pyslang
-import pytest
 
 from adaline_sim import standalone
-from adaline_sim.package import core_files
-from tests.sim.test_conformance import CASES, case
 
 
 def errors_in(*texts, defines=()):
@@ -20,14 +17,12 @@ def errors_in(*texts, defines=()):
     return pyslang.DiagnosticEngine.reportAll(sources, errors)
 
 
-@pytest.mark.parametrize(
-    ("name", "arch"), [(name, arch) for name, (archs, _) in CASES.items() for arch in archs]
-)
-def test_each_core_with_its_testbench(name, arch):
-    design = case(name, arch)
-    texts = core_files(design)["adaline_core.v"], standalone.testbench(design, ".v")
+def strictly_checked(design, verilog):
+    """The core's text, once it has passed with its testbench."""
+    bench = standalone.testbench(design, ".v")
     for defines in (), ["BINARY"], ["NETLIST"], ["__ICARUS__"]:
-        assert errors_in(*texts, defines=defines) == ""
+        assert errors_in(verilog, bench, defines=defines) == ""
+    return verilog
 
 
 def test_a_name_that_is_used_before_its_declaration_is_found():

@@ -50,6 +50,8 @@ def cost(bill: Bill, design: Design) -> None:
         bill.flip_flops += (
             design.parts * line + stages * design.port_inputs
         ) * design.fixed.input.bits
+    if design.is_complex:  # each multiplier has its own copies of its factors
+        bill.flip_flops += (4 + 2 * design.outputs) * design.signal_inputs * design.fixed.input.bits
 
 
 def clock_mhz(design: Design) -> float:
