@@ -3,6 +3,7 @@
 import re
 import tempfile
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,9 @@ def vhdl(design: Design) -> str:
 def _converted(circuit: Circuit, name: str, converter: Any, **settings: bool) -> dict[str, str]:
     check_name(name, circuit.names())
     module = loaded(circuit.source())
-    instance = module.core(**module.port_signals())
+    # MyHDL inspects the whole call stack twice for each process, and a new thread's is short.
+    with ThreadPoolExecutor(1) as thread:
+        instance = thread.submit(module.core, **module.port_signals()).result()
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         # A core has all its ports whether or not its design needs them.
         warnings.filterwarnings("ignore", "Port is not used")
