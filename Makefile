@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Without byte code, each of the many short commands in the tests starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format icarus tools bench bench-echo bench-fpga mutate soak damage answers clean
+.PHONY: help demo test lint format icarus tools bench bench-echo bench-fpga mutate soak scenes damage answers clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -45,6 +45,9 @@ mutate: .venv/.dev icarus ## Plant faults in cores, and count those that simulat
 
 soak: .venv/.dev icarus ## Simulate random designs of every architecture (long)
 	$(BIN)/python -m tests.campaigns.soak
+
+scenes: .venv/.dev icarus ## Simulate the whole scene of each canceller and equalizer, in both languages (long)
+	$(BIN)/python -m tests.campaigns.scenes
 
 damage: .venv/.dev ## Give each of our own parsers 10,000 damaged files
 	$(BIN)/python -m tests.campaigns.damage
