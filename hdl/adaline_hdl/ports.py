@@ -53,6 +53,11 @@ def output_fields(design: Design) -> tuple[Field, Field, Field]:
     return nets, errors, Field("decision", errors.end, 1, SIGN if design.outputs == 1 else index)
 
 
+def beat_name(design: Design) -> str:
+    """What one transfer on either stream stands for."""
+    return "symbol" if design.constellation else "sample"
+
+
 def known_bit(design: Design) -> int:
     """The bit of an equalizer's `s_axis_tuser` which says that the target was really sent."""
     return 1 + design.shrink_bits

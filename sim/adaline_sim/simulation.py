@@ -17,7 +17,7 @@ from adaline.formats import one_of, whole_number
 from adaline.interruption import stopping_on_signals
 from adaline.scratch import require_room, workshop
 from adaline.stream import Stream
-from adaline_hdl.ports import input_fields, output_fields
+from adaline_hdl.ports import beat_name, input_fields, output_fields
 from adaline_sim import programs
 from adaline_sim.bench.contract import signed
 from adaline_sim.bench.delivery import cocotb_test, core_facts
@@ -200,8 +200,10 @@ def _verdict(
 def _timing_fault(design: Design, verdict: Verdict, core: Path) -> str | None:
     """A core must keep the timing that the comment at its top promises."""
     text = core.read_text(encoding="utf-8", errors="replace")
-    beat = "symbol" if design.constellation else "sample"
-    figures = {"Latency": verdict.latency, f"Clocks per {beat}": verdict.clocks_per_sample}
+    figures = {
+        "Latency": verdict.latency,
+        f"Clocks per {beat_name(design)}": verdict.clocks_per_sample,
+    }
     for heading, measured in figures.items():
         stated = re.search(rf"(?m)^(?://|--) {heading} +(\d+)", text)
         if measured and stated and measured != int(stated[1]):

@@ -134,7 +134,7 @@ def test_an_equalizer_at_two_samples_a_symbol_needs_half_the_clock():
     twice = replace(once, samples_per_symbol=2)
     assert expected_rate(twice, "ecp5-85k") == 2 * expected_rate(once, "ecp5-85k")
     assert "-period 40.000" in documents(twice, ".v", 50e6)["adaline_core.sdc"]
-    with pytest.raises(InputError, match="--arch pipelined should, but it learns 13 samples late"):
+    with pytest.raises(InputError, match="--arch pipelined should, but it learns 13 symbols late"):
         choose_architecture(once, 60e6, "ecp5-85k")
 
 

@@ -8,7 +8,7 @@ from adaline_hdl import register_map
 from adaline_hdl.cores import timing
 from adaline_hdl.export.preamble import arithmetic, facts, word_order
 from adaline_hdl.export.rendering import render
-from adaline_hdl.ports import input_fields, known_bit, output_fields, ports
+from adaline_hdl.ports import beat_name, input_fields, known_bit, output_fields, ports
 
 DEFAULT_CLOCK_MHZ = 25.0
 
@@ -49,6 +49,7 @@ def _values(design: Design, suffix: str, sample_rate: float | None) -> dict[str,
         "map": register_map,
         "layout": register_map.RegisterMap(design),
         "levels": _levels(design) if design.constellation else {},
+        "beat": beat_name(design),
         "known_bit": known_bit(design),
         "scaling": _scaling(design),
     }

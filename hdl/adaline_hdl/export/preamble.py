@@ -8,7 +8,7 @@ from adaline.formats import counted, step_text
 from adaline.spec.constellations import SQUARE_CEILING
 from adaline.spec.lookahead import form_of
 from adaline_hdl.cores.protocol import Timing
-from adaline_hdl.ports import Field, input_fields, output_fields, ports
+from adaline_hdl.ports import Field, beat_name, input_fields, output_fields, ports
 
 _IN_ASCII = str.maketrans({"μ": "mu", "ε": "epsilon", "Σ": "sum", "·": "*", "−": "-", "≥": ">="})
 
@@ -105,10 +105,10 @@ def _with_a_slicer(design: Design, plain: dict[str, str]) -> dict[str, str]:
     }
     if not design.learns_on_chip:
         return lines
-    lines["e"] = f"error if d is known, else round(error/{2**design.tracking_halvings})"
+    lines["e"] = f"error if d is known, else {_halved('error', design.tracking_halvings)}"
     if design.blind:
         square, miss = ("|net|^2", "gap") if slicer.is_ring else ("net^2", "error")
-        lines["e"] += f" if locked, else round(blind/{2**design.blind_halvings})"
+        lines["e"] += f" if locked, else {_halved('blind', design.blind_halvings)}"
         lines |= {
             "gap": f"{slicer.dispersion:.4g} − min(round({square}), {SQUARE_CEILING})",
             "blind": "fit(round(net·gap)), part by part",
@@ -119,6 +119,10 @@ def _with_a_slicer(design: Design, plain: dict[str, str]) -> dict[str, str]:
         for name in plain
         if name not in lines and name != "sign"
     }
+
+
+def _halved(name: str, times: int) -> str:
+    return f"round({name}/{2**times})" if times else name
 
 
 def _on_each_part(name: str, formula: str) -> str:
@@ -160,7 +164,7 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         learning += ", in batches that TLAST ends" if design.batched else ", online"
         learning += ", blind until it is locked" * design.blind
         if design.architecture.learns_late and timing.update_delay:
-            learning += f", each update delayed by {timing.update_delay} samples"
+            learning += f", each update delayed by {timing.update_delay} {beat_name(design)}s"
     variant = f", {counted(design.lanes, 'lane')}" if design.architecture.has_lanes else ""
     if design.architecture.looks_ahead:
         variant = f", {'two' if form_of(design).two_clock else 'one'}-clock form"
@@ -177,7 +181,7 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         ("Decision", decision),
         ("Architecture", design.arch + variant),
         (
-            f"Clocks per {'symbol' if design.constellation else 'sample'}",
+            f"Clocks per {beat_name(design)}",
             f"{timing.clocks_per_sample}{pause}",
         ),
         ("Latency", f"{timing.latency} clocks{held}"),

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from adaline.design import Design
 from adaline.errors import InputError
-from adaline.formats import step_text
+from adaline.formats import counted, step_text
 from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.lookahead import form_of, largest_two_clock_step
 from adaline_hdl.cores import core_of, timing
 from adaline_hdl.cost import estimate
 from adaline_hdl.fpga.devices import device_named
+from adaline_hdl.ports import beat_name
 
 _FULLEST = 0.85  # of a device's LUTs and flip-flops, to leave the estimate and the placer room
 
@@ -46,7 +47,8 @@ def choose_architecture(design: Design, sample_rate: float, device: str) -> tupl
         with suppress(InputError):
             late = replace(design, arch="pipelined", lanes=1)
             if _fits(late, device) and expected_rate(late, device) >= sample_rate:
-                cure = f"--arch pipelined should, but it learns {late.update_delay} samples late"
+                delay = counted(late.update_delay, beat_name(late))
+                cure = f"--arch pipelined should, but it learns {delay} late"
     raise InputError(
         f"no exact core on {device} should reach {sample_rate:,.0f} samples/s: "
         f"{_options(fastest)} makes about {_rounded(max(rates))}; {cure}"
