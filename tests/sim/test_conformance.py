@@ -194,7 +194,13 @@ def test_vhdl(name, arch):
 
 @pytest.mark.parametrize(
     ("name", "arch"),
-    [("classes", "direct"), ("registers", "folded"), ("two-path", "direct"), ("hum", "folded")],
+    [
+        ("classes", "direct"),
+        ("registers", "folded"),
+        ("two-path", "direct"),
+        ("hum", "folded"),
+        ("bpsk", "direct"),
+    ],
 )
 def test_myhdl_runs_the_source_and_says_so(name, arch):
     verdict = conforms(case(name, arch), "myhdl", samples=100)

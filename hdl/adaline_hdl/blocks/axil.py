@@ -42,6 +42,7 @@ def registers(
     low_written = circuit.wire("low_word_written", _WORD)
     high_read = circuit.wire("high_word_read", _WORD)
     readable = _counters(circuit, design, host, result, events, clearing)
+    all_locked = all_of(*(locked[j] for j in range(locked.count))) if locked else None
     first_weight, end = regs.WEIGHTS_ADDRESS // 4, layout.end // 4
 
     def at(register: regs.Register) -> Any:
@@ -107,7 +108,7 @@ def registers(
         if at(regs.STATUS):
             value[regs.SETTLED.bit] = readable.pending == 0
             if locked:
-                value[regs.LOCKED.bit] = all_of(*map(locked.__getitem__, range(locked.count)))
+                value[regs.LOCKED.bit] = all_locked
         if host.shrink is not None and at(regs.SHRINK):
             value[:] = host.shrink
         if at(regs.SAMPLES):

@@ -37,19 +37,26 @@ RE, IM = Mix("re", 1, 0), Mix("im", 0, 1)
 SUM, DIFFERENCE = Mix("plus", 1, 1), Mix("minus", 1, -1)
 
 
+class Join(NamedTuple):
+    """A part of the result: one real product, plus or minus another."""
+
+    first: int
+    sign: int
+    second: int
+
+
 class Form(NamedTuple):
     pairs: tuple[tuple[Mix, Mix], ...]  # each real product's factors
-    # Each part of the result: a real product, a sign, and the product to add with that sign.
-    parts: tuple[tuple[int, int, int], tuple[int, int, int]]
+    parts: tuple[Join, Join]
 
 
 def form_of(a: Q, b: Q, conjugate: bool = False) -> Form:
     """For a·b, or for a·conj(b)."""
     if all(not is_sign(each) and _has_a_spare_bit(each) for each in (a, b)):
         second, third = (DIFFERENCE, SUM) if conjugate else (SUM, DIFFERENCE)
-        return Form(((SUM, RE), (IM, second), (RE, third)), ((0, -1, 1), (0, -1, 2)))
+        return Form(((SUM, RE), (IM, second), (RE, third)), (Join(0, -1, 1), Join(0, -1, 2)))
     sign = 1 if conjugate else -1
-    return Form(((RE, RE), (IM, IM), (IM, RE), (RE, IM)), ((0, sign, 1), (2, -sign, 3)))
+    return Form(((RE, RE), (IM, IM), (IM, RE), (RE, IM)), (Join(0, sign, 1), Join(2, -sign, 3)))
 
 
 def _has_a_spare_bit(factor: Q) -> bool:
@@ -74,11 +81,9 @@ def mixed(
 ) -> Words:
     """That mix of each value, in one stage. Values that stand still give a mix that does."""
     count = values.count // (2 * outputs)
-    about = f"[{topic}] {mix} of each {values.name}."
+    shape, about = (outputs, count), f"[{topic}] {mix} of each {values.name}."
 
-    @pipe.stage(
-        f"{name}_{mix.name}", mix.format(values.format), (outputs, count), values, about=about
-    )
+    @pipe.stage(f"{name}_{mix.name}", mix.format(values.format), shape, values, about=about)
     def results(j: Any, i: Any, values: Words) -> Any:
         re = values[j * (2 * count) + i]
         im = values[j * (2 * count) + count + i]
@@ -122,12 +127,11 @@ def complex_products(
         for j in range(outputs):
             for i in range(count):
                 for part in 0, 1:
-                    first = terms[form.parts[part][0]][j * count + i]
-                    second = terms[form.parts[part][2]][j * count + i]
+                    recipe = form.parts[part]
+                    first = terms[recipe.first][j * count + i]
+                    second = terms[recipe.second][j * count + i]
                     place = j * (2 * count) + part * count + i
-                    results[place].next = (
-                        first + second if form.parts[part][1] > 0 else first - second
-                    )
+                    results[place].next = first + second if recipe.sign > 0 else first - second
 
     topic = "w_i" if conjugate else "net"
     about = (

@@ -135,6 +135,8 @@ def cost(bill: Bill, design: Design) -> None:
 
 
 def clock_mhz(design: Design) -> float:
-    return slowed(design, 26, design.weight_sets * design.nets * design.fan_in) / (
-        1 + design.guarded / 2
-    )
+    # What lengthens the loop, in shares of a plain filter's.
+    longer = 0.5 * design.guarded + 0.3 * design.is_complex + 0.7 * design.detects_lock
+    if design.constellation:
+        longer += 0.6 if design.slicer.is_ring else 0.3
+    return slowed(design, 26, design.weight_sets * design.nets * design.fan_in) / (1 + longer)

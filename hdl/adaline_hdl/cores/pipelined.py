@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from adaline.design import Design
+from adaline.formats import split_step
 from adaline_hdl.blocks import decider, step, update
 from adaline_hdl.blocks.axil import Events, registers
 from adaline_hdl.blocks.axis import Sample, flow_in_step, receive
@@ -55,7 +56,9 @@ def cost(bill: Bill, design: Design) -> None:
 
 
 def clock_mhz(design: Design) -> float:
-    return slowed(design, 130, design.nets * design.fan_in)
+    # A complex gain's parts are added in the same clock as any multiplier for the step.
+    crowded = design.is_complex and split_step(design.step)[0] > 1
+    return slowed(design, 95 if crowded else 130, design.nets * design.fan_in)
 
 
 class PipelinedCore:
@@ -85,12 +88,9 @@ class PipelinedCore:
             seen = coefficients(through, design.fixed, bank.seen, about).at_stage(None)
 
         def summed(name: str, seen: Words, inputs: Words, one: int = 1) -> Words:
-            terms = products(
-                pipe, name.replace("sum", "term"), seen, inputs, design.bias, TERMS, one=one
-            )
-            return adder_tree(
-                pipe, name, terms, design.outputs, SUM, design.architecture.tree_radix
-            )
+            term, radix = name.replace("sum", "term"), design.architecture.tree_radix
+            terms = products(pipe, term, seen, inputs, design.bias, TERMS, one=one)
+            return adder_tree(pipe, name, terms, design.outputs, SUM, radix)
 
         if not design.is_complex:
             return inputs, summed("sum", seen, inputs)
