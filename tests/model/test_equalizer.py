@@ -194,6 +194,10 @@ def test_the_class_gives_the_sent_symbols(precision):
     assert mer_db(output, SENT) > least_squares_db(TWICE, SENT, 22, 2) - 1
 
 
+def test_training_to_the_end_settles_too():
+    assert mer_db(Equalizer(11, "16qam").process(X, SENT)[0], SENT) > BEST - 0.5
+
+
 def test_pieces_give_what_the_whole_does():
     settings = {"taps": 12, "constellation": "16qam", "samples_per_symbol": 2, "feedback_taps": 2}
     settings |= {"step": "2^-6", "delay": 9, "precision": Precision("Q3.13", "Q3.29", "Q3.13")}

@@ -38,7 +38,7 @@ def equalize(
     force: bool = False,
     observer: Observer = SILENT,
 ) -> Equalized:
-    """Write the output and the error, a value for each symbol."""
+    """Write the output and the error, a value for each symbol. A closed eye is returned."""
     check_formats(design)
     source = Source.of(data)
     signals = source.capture(design)

@@ -25,7 +25,9 @@ def least_errors(design: Design, x: Values, symbols: Values) -> Reals:
     x = np.column_stack((x, np.ones(rows))) if design.bias else x
     # A column for each stream at each delay. What x can't give of them is worked out once.
     shifted = sliding_window_view(symbols, rows, 0)[::-1].reshape(-1, rows).T
-    left = in_phase(design.slicer, shifted - x @ np.linalg.lstsq(x, shifted, rcond=1e-7)[0])
+    across = x.conj().T
+    weights = np.linalg.pinv(across @ x, 1e-12, hermitian=True) @ (across @ shifted)
+    left = in_phase(design.slicer, shifted - x @ weights)
     products = left.conj().T @ left / max(rows - design.fan_in, 1)
     errors = []
     for start in range(0, len(products) - taps * streams, streams):

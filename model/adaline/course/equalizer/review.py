@@ -32,7 +32,7 @@ TRAINED_BEHIND_DB, BLIND_BEHIND_DB = 1.25, 2.5  # of least squares at its best d
 # A stretch of the history is open below the first. It is closed above the third, or from the
 # second if that is far above the usual error.
 _EYE_ERROR_RATES = (OPEN_EYE, 2 * OPEN_EYE, 3 * CLOSED_EYE)
-_FITTED_VALUES = 1 << 20
+_FITTED_ROWS = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ class Ending:
                 f"of {capture.symbols:,}, and is frozen for the rest."
             )
         if opened and (_opens_late(capture, design, opened) or not recipe.training_symbols):
-            sentences.append(f"The eye is open from about symbol {opened:,}.")
+            sentences.append(f"The eye is open by symbol {opened:,}.")
         if opened and not recipe.training_symbols:
             degrees = 360 // design.slicer.turns
             sentences.append(
@@ -136,7 +136,7 @@ class Ending:
     def _least_error(self) -> float:
         """At the best delay, on the same symbols; 0 if they are too few to tell."""
         design = self.design
-        final = last_quarter(self.capture.active(design))[-(_FITTED_VALUES // design.fan_in) :]
+        final = last_quarter(self.capture.active(design))[-_FITTED_ROWS:]
         outputs = self.outputs[-len(final) :]
         shown, sent = sent_for(self.capture, design, final, outputs)
         if sent is None or len(shown) < len(outputs):

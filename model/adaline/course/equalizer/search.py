@@ -29,6 +29,7 @@ from adaline.spec.rules import is_sign
 
 TRIED_SYMBOLS = 1 << 16
 _FITTED_ROWS = 4096
+_LONG_TRAINING = 2000  # symbols; fewer are a preamble, even if they fill what has come so far
 _NEAR_BOUND = (0.5, 0.95)  # the training step that is tried first, and the largest step
 # Steps times the inputs' power, from which the search sets out. The first costs 3% more error.
 _TRACKING, _BLIND = 0.07, 0.025
@@ -65,6 +66,11 @@ class Search:
         self.design, self.capture, self.options, self.lag = design, capture, options, lag
         self.trains = design.recipe.training_symbols > 0
         self.results = capture.active(self._placed(design, lag))[:TRIED_SYMBOLS]
+        # Then no trial tells one step from the other, and the one for both must settle.
+        taught = capture.taught(self._placed(design, lag), self.results)
+        self.has_one_step = (
+            len(taught) > _LONG_TRAINING and last_quarter(self.results).start in taught
+        )
         learning, levels = learning_form(design), capture.levels
         rule, stable = design.learning_rule, stability.stable_step(learning, levels)
         steady, self.top = (power_of_two_under(share * stable) for share in _NEAR_BOUND)
@@ -109,7 +115,7 @@ class Search:
             best = self._with_steps(self._best_of(best, first_symbol=self._firsts))
             if self.options.delay is None and (shift := self._shift(best)):
                 best = self._best_of(best, first_symbol=[best.first_symbol + shift])
-        if self.options.blind is not None:
+        if self.options.blind is not None or self.has_one_step:
             return best
         helped = best._replace(blind_step=self.blind_step)
         helped = self._with_steps(self._best_of(helped, first_symbol=self._firsts))
@@ -135,7 +141,7 @@ class Search:
 
     def _with_steps(self, setting: Setting) -> Setting:
         steps = {"tracking_step": self._near(setting.tracking_step, *range(-4, 4))}
-        if self.trains:
+        if self.trains and not self.has_one_step:
             steps["training_step"] = self._near(self.top, 0, -1, -2, -3)
         if setting.blind_step:
             steps["blind_step"] = self._near(setting.blind_step, *range(-2, 4))
@@ -191,7 +197,8 @@ class Search:
         design, options = self.design, self.options
         slower = {"tracking_halvings": setting.tracking_step, "blind_halvings": setting.blind_step}
         most = 0 if is_sign(design.learning_rule.error_factor) else _MOST_HALVINGS
-        step = max(setting.training_step * self.trains, *slower.values())
+        training_step = setting.training_step if self.trains and not self.has_one_step else 0
+        step = max(training_step, *slower.values())
         step = options.step or min(step, setting.tracking_step * 2**most)
         if options.step:
             slower["tracking_halvings"] = step
