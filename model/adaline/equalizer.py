@@ -47,7 +47,8 @@ class Equalizer:
         blank = replace(given, taps=DEFAULT_SPAN if taps is None else taps, init=None)
         blank = replace(blank, scale=None, training_symbols=None).with_precision(precision)
         blank_design(blank, fixed=precision is not None)
-        self._options, self._precision = given, precision
+        self._options = replace(given, input_format=precision.input) if precision else given
+        self._precision = precision
         self._saved: Design | None = None
         self.reset()
 

@@ -186,7 +186,7 @@ def test_what_cannot_work_is_refused(x, sent, options, message):
         judged(x, sent, **options)
 
 
-@pytest.mark.parametrize("precision", [None, Precision("Q3.13", "Q3.29", "Q3.13")])
+@pytest.mark.parametrize("precision", [None, Precision("Q1.15", "Q4.28", "Q3.13")])
 def test_the_class_gives_the_sent_symbols(precision):
     equalizer = Equalizer(22, "16qam", 2, precision=precision)
     output, decided = equalizer.process(TWICE / 100, SENT[:500])
@@ -232,6 +232,8 @@ def test_the_class_never_fails_in_silence():
         Equalizer(3, "16qam").process(NOISE)
     with pytest.raises(DivergenceError):
         Equalizer(11, "16qam", step=0.5).process(X, SENT)
+    with pytest.warns(RuntimeWarning, match="weights have reached"):
+        Equalizer(11, "16qam", precision=Precision("Q1.15", "Q2.30", "Q3.13")).process(X, SENT)
     real = Equalizer(3, "bpsk")
     real.process(X.real[:50])
     with pytest.raises(InputError, match="complex"):

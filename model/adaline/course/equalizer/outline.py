@@ -9,18 +9,19 @@ from adaline.course.equalizer.alignment import locate, own_delay
 from adaline.course.equalizer.capture import Capture, Survey, last_quarter
 from adaline.course.equalizer.scores import ENOUGH_KNOWN
 from adaline.course.equalizer.search import Search, Tried
-from adaline.course.scaling import at_rest
+from adaline.course.scaling import at_rest, peak
 from adaline.course.shaping import shaped
 from adaline.data import Signals
 from adaline.design import Design, Recipe
 from adaline.errors import InputError
-from adaline.formats import counted, step_text
+from adaline.formats import Q, counted, power_of_two_under, step_text
 from adaline.options import Choices, Options
 from adaline.parts import as_parts
 
 DEFAULT_SPAN = 11  # symbols that the taps cover
 MAX_WEIGHTS = 1024  # of each output: least squares is solved at every delay
 _OFFSET = 0.02  # of the signal's size; a smaller one is left alone
+_CREST = 2.8  # the least peak to allow for, over the root mean square
 _BEYOND_CHANCE = 5  # standard errors
 
 
@@ -111,22 +112,32 @@ def _shape(signals: Signals, choices: Choices) -> Design:
         )
     if len(signals) < per_symbol:
         raise InputError("the capture is shorter than a symbol: give a longer one")
-    return replace(design, target="symbols")
+    words = signals.reference.words
+    return replace(
+        design, target="symbols", input_words=str(words) if words and words.unit == 1 else None
+    )
 
 
 def _with_gain(design: Design, survey: Survey, choices: Choices) -> Design:
     """A power of two for each channel, which brings it near the constellation's power."""
-    sizes = np.sqrt(survey.powers)
-    reason = "to bring each channel's power near 1"
+    sizes, name = np.sqrt(survey.powers), choices.options.input_format
+    reason = "to bring each channel's power near 1" + ", within the input format" * bool(name)
     if not choices.choose("scale", True, reason, lambda on: "powers of two" if on else "none"):
         return design
-    scales = [2.0 ** -max(round(math.log2(size)), -300) if size else 1.0 for size in sizes]
-    design = replace(design, input_scale=tuple(scales) if set(scales) != {1} else ())
     chance = max(_OFFSET, _BEYOND_CHANCE * math.sqrt(2 / len(survey.span)))
-    offsets = np.where(abs(survey.means) > chance * sizes, survey.means, 0)
-    if not offsets.any() or len(survey.span) < ENOUGH_KNOWN:
-        return design
-    return replace(design, input_offset=tuple(as_parts(offsets)))
+    is_offset = (abs(survey.means) > chance * sizes) & (len(survey.span) >= ENOUGH_KNOWN)
+    offsets, scales = np.where(is_offset, survey.means, 0), []
+    for size, ends in zip(sizes, (survey.ends - offsets).T, strict=True):
+        scale = 2.0 ** -max(round(math.log2(size)), -300) if size else 1.0
+        if name and size:
+            largest = max(peak(ends), _CREST * size)
+            scale = min(scale, power_of_two_under(Q.parse(name).full_scale / largest))
+        scales.append(scale)
+    return replace(
+        design,
+        input_scale=tuple(scales) if set(scales) != {1} else (),
+        input_offset=tuple(as_parts(offsets)) if offsets.any() else (),
+    )
 
 
 def _training_symbols(capture: Capture, lag: int, choices: Choices) -> int:

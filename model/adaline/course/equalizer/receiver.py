@@ -31,11 +31,12 @@ class Receiver:
         self.own_delay = own_delay(design)  # from a symbol's place in the samples to its result
         self.first_due: int | None = None
         self._sent: Sent | None = None
+        self._is_lent = False  # its array is the caller's, who may write over it after the call
         self._due = self._done = 0  # the result of `_sent`'s first symbol, and the next result
         self._spare: Values = np.zeros((0, design.inputs))  # samples short of a whole symbol
 
     def expect(self, sent: Sent, due: int) -> None:
-        self._sent, self._due = sent, due
+        self._sent, self._due, self._is_lent = sent, due, True
         self.first_due = due if self.first_due is None else self.first_due
 
     def take_symbols(self, signals: Signals) -> None:
@@ -82,10 +83,14 @@ class Receiver:
                 np.multiply(nets, design.precision.output.lsb if design.precision else 1.0, outputs)
                 nearest_levels(design, nets, decided)
                 done += whole
-        if sent := self._sent:  # the caller may write over the symbols that are yet to be used
+        if (sent := self._sent) and self._is_lent:
             used = min(max(self._done - self._due, 0), sent.count - 1)
             left = Recording.from_array(sent.recording.read(used, sent.count).copy())
             self.expect(replace(sent, recording=left), self._due + used)
+            self._is_lent = False
+        if (q := design.precision) and peak(self.learner.weights) >= q.weight.max_word:
+            message = f"the weights have reached the end of {q.weight}: give it more integer bits"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         return results
 
     def _nets(self, values: Values) -> NDArray[Any]:
