@@ -131,6 +131,7 @@ class Options:
             whole_number("harmonics", self.harmonics, 1, mains.MAX_HARMONICS)
         if self.constellation is not None:
             one_of("the constellation", self.constellation, CONSTELLATIONS)
+            _refuse(self, ("ahead", "hum"), "doesn't go with --constellation: leave one out")
         if self.training_symbols is not None:
             Recipe(training_symbols=self.training_symbols)
         if self.arch is not None:
@@ -204,7 +205,6 @@ class Options:
         if self.constellation is None:
             _refuse(self, ("training_symbols",), "is for equalizers: give --constellation")
             return {}
-        _refuse(self, ("ahead",), "doesn't go with --constellation, which predicts nothing")
         is_complex = settings.get("is_complex", not CONSTELLATIONS[self.constellation].is_real)
         return {"is_complex": is_complex, "target_delay": 0}
 
