@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from adaline.course.equalizer.outline import DEFAULT_SPAN, concluded, prepared
 from adaline.course.equalizer.receiver import Receiver
-from adaline.course.equalizer.search import TRIED_SYMBOLS
+from adaline.course.equalizer.trials import TRIED_SYMBOLS
 from adaline.course.scaling import user_weights
 from adaline.data import Signals
 from adaline.design import Design, with_weights
@@ -115,7 +115,7 @@ class Equalizer:
             signals = replace(signals, reference=replace(signals.reference, length=length))
         search = prepared(signals, Choices(options, {}))
         design = search.untried()
-        if len(search.results) >= _TRIED_FROM and not is_settled:
+        if len(search.trials.results) >= _TRIED_FROM and not is_settled:
             search, best = concluded(search)
             design = best.design
             if not best.is_open:

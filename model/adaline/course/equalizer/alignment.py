@@ -49,10 +49,13 @@ def own_delay(design: Design) -> int:
 def _best_match(template: Values, signal: Values) -> Place:
     scores, terms = match_powers(template, signal)
     lags = np.arange(len(scores)) - len(template) + 1
-    if not (chance := scores[len(template) - 1 :][: max(len(signal) - len(template), 1)].mean()):
+    white = squares(template).sum() * squares(signal).sum(axis=1).mean()
+    if not white:
         return Place(0, False)
-    chance = max(chance, squares(template).sum() * squares(signal).sum(axis=1).mean() / 2)
-    chance = min(chance, 2 * squares(template).sum() * squares(signal).sum(axis=1).mean())
+    # What chance scores is measured. In a short signal, the match itself may be most of that.
+    whole = scores[len(template) - 1 :][: max(len(signal) - len(template), 1)]
+    chance = np.clip(whole.mean(), white / 2, 2 * white)
+    # As a logarithm, with a place less likely the later it is.
     likelihood = terms * (scores / chance - 1) - np.log(2 + abs(lags))
     early = int(np.argmax(likelihood >= min(_FRAME_SHARE * likelihood.max(), likelihood.max())))
     best = early + int(likelihood[early : early + len(template)].argmax())

@@ -12,7 +12,7 @@ from adaline.course.equalizer.capture import Capture
 from adaline.course.equalizer.offsets import carrier_offset, clock_offset
 from adaline.course.equalizer.outline import concluded, prepared
 from adaline.course.equalizer.quality import is_clear
-from adaline.course.equalizer.search import TRIED_SYMBOLS, Tried
+from adaline.course.equalizer.trials import TRIED_SYMBOLS, Tried
 from adaline.data import Recording, Signals
 from adaline.design import Design
 from adaline.errors import InputError

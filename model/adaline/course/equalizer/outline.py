@@ -8,7 +8,8 @@ import numpy as np
 from adaline.course.equalizer.alignment import locate, own_delay
 from adaline.course.equalizer.capture import Capture, Survey, last_quarter
 from adaline.course.equalizer.scores import ENOUGH_KNOWN
-from adaline.course.equalizer.search import Search, Tried
+from adaline.course.equalizer.search import Search
+from adaline.course.equalizer.trials import Tried
 from adaline.course.scaling import at_rest, peak
 from adaline.course.shaping import shaped
 from adaline.data import Signals
@@ -65,7 +66,7 @@ def concluded(search: Search) -> tuple[Search, Tried]:
     """The best trial, after a second search if an open eye shows an offset that was missed."""
     best, design, capture = search.best(), search.design, search.capture
     may_move = best.is_open and search.options.scale is not False and not design.bias
-    if not may_move or (left := search.offsets(best)) is None:
+    if not may_move or (left := search.trials.offsets_left(best)) is None:
         return search, best
     offsets = at_rest(design, design.input_offset) + left / np.array(design.input_scale or 1.0)
     design = replace(design, input_offset=tuple(as_parts(offsets)))

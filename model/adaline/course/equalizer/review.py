@@ -22,7 +22,7 @@ from adaline.course.equalizer.scores import PREAMBLE_LOST, fault_in, preamble_er
 from adaline.course.equalizer.symbols import nearest
 from adaline.course.protocol import Review
 from adaline.course.run import History
-from adaline.course.scoring import FINISHED, Score, decibels
+from adaline.course.scoring import Score, decibels
 from adaline.design import Design
 from adaline.finding import Finding
 from adaline.options import Options
@@ -32,6 +32,7 @@ TRAINED_BEHIND_DB, BLIND_BEHIND_DB = 1.25, 2.5  # of least squares at its best d
 # A stretch of the history is open below the first. It is closed above the third, or from the
 # second if that is far above the usual error.
 _EYE_ERROR_RATES = (OPEN_EYE, 2 * OPEN_EYE, 3 * CLOSED_EYE)
+_FINISHED = 1e-5  # an error this low isn't held against a lower one
 _FITTED_ROWS = 1 << 14
 
 
@@ -66,7 +67,7 @@ class Ending:
         text += f". {self._errors(ser)}"
         findings = [*causes.carrier(self.outputs), *causes.clock(), *self._lost_lock()]
         allowed = TRAINED_BEHIND_DB if self.design.recipe.training_symbols else BLIND_BEHIND_DB
-        behind = decibels(score.settled_mse, max(least, FINISHED)) if least else 0.0
+        behind = decibels(score.settled_mse, max(least, _FINISHED)) if least else 0.0
         if not findings and (behind > allowed or ser > OPEN_EYE):
             findings += causes.settings()
         if not findings and behind > allowed:
@@ -114,9 +115,9 @@ class Ending:
         return tuple(sentences)
 
     def _closed(self, ser: float, causes: Causes) -> Review:
-        text = f"{self.fault.capitalize()}." + f" {self._errors(ser)}" * (
-            self.score.ser is not None
-        )
+        text = f"{self.fault.capitalize()}."
+        if self.score.ser is not None:
+            text += f" {self._errors(ser)}"
         suspects = (causes.carrier(self.outputs), causes.clock(), causes.settings())
         others = causes.preamble(), causes.constellation(), causes.spacing(), causes.shape()
         finding = next(chain(*suspects, *others), None)
@@ -172,10 +173,8 @@ def _eye(capture: Capture, design: Design, history: History) -> tuple[int | None
         return None, None
     usual = np.median(errors[len(errors) * 3 // 4 :])
     settled = int(np.argmax(errors < min(2 * usual, wide)))
-    closed = np.flatnonzero(errors[settled:] > np.clip(4 * usual, narrow, max(shut, 2 * usual)))
-    return int(ends[np.argmax(errors < wide)]), int(ends[settled + closed[0]]) if len(
-        closed
-    ) else None
+    closed = ends[settled:][errors[settled:] > np.clip(4 * usual, narrow, max(shut, 2 * usual))]
+    return int(ends[np.argmax(errors < wide)]), int(closed[0]) if len(closed) else None
 
 
 def _opens_late(capture: Capture, design: Design, opened: int | None) -> bool:
