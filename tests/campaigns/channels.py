@@ -59,7 +59,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(GOALS))
     parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=10_000)
     parser.add_argument("--preamble", type=int, default=500)
     parser.add_argument("--constellations", nargs="+")
     given = parser.parse_args()

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaline import AdaptiveFilter, Design, Precision, design_file
+from adaline import AdaptiveFilter, Design, Equalizer, Precision, design_file
 from adaline.design import Recipe, Record
 from adaline.errors import InputError
 from adaline.prediction import decision_scores, predict
@@ -116,6 +116,12 @@ def test_stored_designs_give_what_they_always_gave(path):
     """These files stand for users' own: add to them, and never write them afresh."""
     design, kept = design_file.load(path), json.loads(path.with_suffix(".json").read_text())
     inputs = np.array(kept["inputs"])  # for hum, the noisy signal
+    if design.is_complex:
+        x, d = (np.array(kept[name]).view(complex) for name in ("inputs", "desired"))
+        kind = Equalizer if design.constellation else AdaptiveFilter
+        results = kind.from_design(design).process(x, d)
+        assert np.array(results).view(float).tolist() == kept["results while learning"]
+        return
     if design.classes:
         assert predict(design, inputs).tolist() == kept["predictions"]
         assert decision_scores(design, inputs).tolist() == kept["nets"]
