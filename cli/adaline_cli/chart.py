@@ -27,8 +27,8 @@ def learning_curves(comparison: Comparison, width: int) -> Iterator[Text]:
     ]
     low, high = np.nanmin(curves), np.nanmax(curves)
     least = None
-    if comparison.optimum and comparison.optimum.mse > floor / 100:
-        least = np.log10(comparison.optimum.mse)
+    if comparison.optimum and comparison.optimum.settled_mse > floor / 100:
+        least = np.log10(comparison.optimum.settled_mse)
         low, high = min(low, least), max(high, least)
     high = max(high, low + 0.01)
 
@@ -49,4 +49,5 @@ def learning_curves(comparison: Comparison, width: int) -> Iterator[Text]:
     for index, row in enumerate(grid):
         level = 10 ** (high - (high - low) * index / (_HEIGHT - 1))
         yield Text.assemble(f"{level:9.3g} |" if index % 4 == 0 else f"{'|':>11}", *row)
-    yield Text(f"{'0':>12}{f'{end:,} samples':>{width - 1}}")
+    unit = "symbols" if comparison.fixed.design.constellation else "samples"
+    yield Text(f"{'0':>12}{f'{end:,} {unit}':>{width - 1}}")
