@@ -92,6 +92,7 @@ def test_starting_weights_are_never_clipped(adaline):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_design_passes_as_it_was_trained(name):
-    for options in {}, {"input_format": "Q1.3", "weight_format": "Q2.4", "rounding": "truncate"}:
+    short = "Q2.2" if "feedback_taps" in EXAMPLES[name].options else "Q1.3"  # symbols pass 1
+    for options in {}, {"input_format": short, "weight_format": "Q2.4", "rounding": "truncate"}:
         design = compare(example_plan(name, **options)).fixed.design
         assert revised(design, Options()) == (design, [])
