@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from adaline.course.equalizer.outline import DEFAULT_SPAN, concluded, prepared
+from adaline.course.equalizer.quality import CLOSED_EYE, likely_ser
 from adaline.course.equalizer.receiver import Receiver
 from adaline.course.equalizer.trials import TRIED_SYMBOLS
 from adaline.course.scaling import user_weights
@@ -19,6 +20,7 @@ from adaline.options import Choices, Options, blank_design
 from adaline.parts import Values
 
 _TRIED_FROM = 4000  # symbols; trials on fewer would favour a step that never settles
+_BLIND_PATIENCE, _JUDGED = 20_000, 1000  # symbols
 
 
 class Equalizer:
@@ -65,6 +67,8 @@ class Equalizer:
     def reset(self) -> None:
         """Forget all that it has heard."""
         self._receiver = Receiver(self._saved) if self._saved else None
+        # Settings that no trial has tested are judged by the last outputs, so many symbols on.
+        self._until_judged, self._latest = 0, list[Values]()
 
     @property
     def design(self) -> Design:
@@ -101,8 +105,22 @@ class Equalizer:
             if signals.desired and not self._options.blind:
                 self._receiver.take_symbols(signals)
         results = self._receiver.receive(signals.reference)
+        if self._until_judged > 0:
+            self._judge(self._receiver.design, results[0])
         outputs, decided = results[:, :, 0] if results.shape[2] == 1 else results
         return outputs, decided
+
+    def _judge(self, design: Design, outputs: Values) -> None:
+        self._until_judged -= len(outputs)
+        if self._until_judged < _JUDGED:
+            self._latest.append(outputs[-_JUDGED:].copy())
+        if self._until_judged > 0:
+            return
+        latest, self._latest = np.vstack(self._latest)[-_JUDGED:], []
+        if likely_ser(design.slicer, latest) >= CLOSED_EYE:
+            message = "the eye is still closed: leave the step out, and begin with "
+            message += f"{_TRIED_FROM:,} symbols or more, so that the settings can be tried"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
 
     def _planned(self, signals: Signals) -> Receiver:
         options, sent = self._options, signals.desired
@@ -121,6 +139,8 @@ class Equalizer:
             if not best.is_open:
                 message = "the eye stays closed on these samples: `adaline compare` can say why"
                 warnings.warn(message, RuntimeWarning, stacklevel=3)
+        else:
+            self._until_judged = _TRIED_FROM if search.trains else _BLIND_PATIENCE
         capture, first = search.capture, design.recipe.first_symbol
         receiver = Receiver(
             replace(design, precision=self._precision), capture.active(design).start

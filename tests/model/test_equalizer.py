@@ -212,6 +212,18 @@ def test_pieces_give_what_the_whole_does():
     assert mer_db(whole, SENT) > 20
 
 
+def test_a_symbol_a_call():
+    def streamed(x):
+        equalizer = Equalizer(11, "16qam")
+        first = [equalizer.process(x[n : n + 1], SENT[n : n + 1])[0] for n in range(400)]
+        return np.concatenate([*first, equalizer.process(x[400:])[0]])
+
+    assert mer_db(streamed(X), SENT) > BEST - 3
+    with pytest.warns(RuntimeWarning, match="still closed"):
+        streamed(X / 100)
+    assert Equalizer(3, "pam4").process(X.real[:2], points("pam4")[2:])[0].shape == (2,)
+
+
 def test_a_later_preamble_is_found_and_sets_the_phase_right():
     equalizer = Equalizer(11, "16qam")
     equalizer.process(X, SENT[:500])

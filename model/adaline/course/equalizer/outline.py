@@ -20,6 +20,7 @@ from adaline.options import Choices, Options
 from adaline.parts import as_parts
 
 DEFAULT_SPAN = 11  # symbols that the taps cover
+LEAST_SYMBOLS = 32  # that a level is measured on
 MAX_WEIGHTS = 1024  # of each output: least squares is solved at every delay
 _OFFSET = 0.02  # of the signal's size; a smaller one is left alone
 _CREST = 2.8  # the least peak to allow for, over the root mean square
@@ -30,6 +31,9 @@ def prepared(signals: Signals, choices: Choices) -> Search:
     """All that needs no trial."""
     design = _shape(signals, choices)
     survey = Survey.of(signals.reference, design.samples_per_symbol)
+    if len(survey.span) < LEAST_SYMBOLS:  # a stream's first few, which say little of its level
+        usual = np.ones(design.inputs)
+        survey = survey._replace(means=0 * survey.means, powers=usual, loudest=_CREST)
     design = _with_gain(design, survey, choices)
     capture, options = Capture(design, signals, survey), choices.options
     lag = survey.span.start
@@ -50,7 +54,7 @@ def prepared(signals: Signals, choices: Choices) -> Search:
 
 def outline_equalizer(signals: Signals, choices: Choices) -> tuple[Design, Capture]:
     search = prepared(signals, choices)
-    if search.capture.symbols < (least := max(4 * search.design.fan_in, 32)):
+    if search.capture.symbols < (least := max(4 * search.design.fan_in, LEAST_SYMBOLS)):
         raise InputError(
             f"the capture has {counted(search.capture.symbols, 'symbol')}, too few to learn from "
             f"and then score: give {least:,} or more"

@@ -15,6 +15,7 @@ from adaline.parts import Values, as_parts, from_parts, squares
 from adaline.spec.constellations import CONSTELLATIONS, Constellation
 
 _FITTED_ON = 4096  # of the sent symbols
+_SOME_NEGATIVE = 16  # among so many real symbols, some are
 _ON_THE_GRID = 0.05  # of the half spacing, which allows for symbols saved with two decimals
 _CHANCE_GAIN = 1.3  # how far a short sequence's size may lie from the constellation's
 
@@ -74,7 +75,8 @@ def unit_factor(slicer: Constellation, values: Values) -> complex:
     size = math.sqrt(squares(values).mean())
     if not size:
         raise InputError("the sent symbols are all 0: give their values, such as 1+1j")
-    if np.ptp(values.real) and values.real.min() >= 0 and not values.imag.any():
+    is_unsigned = np.ptp(values.real) and values.real.min() >= 0 and not values.imag.any()
+    if is_unsigned and (values.size >= _SOME_NEGATIVE or not values.all()):
         raise InputError(
             "the sent symbols have no negative values, so they look like bits or indices: "
             "map them to the constellation's points, such as -1 and 1"
