@@ -172,6 +172,7 @@ ARITHMETIC = [
 _HARDWARE = [
     Flag("arch", str, "ARCH", f"{', '.join(ARCHITECTURES)}."),
     Flag("lanes", int, "N", "Weights a clock, in a folded core."),
+    Flag("samples_per_clock", int, "N", "1, 2 or 4, in a pipelined filter."),
     Flag("frozen", bool, "", "Constant weights and no update logic."),
     Flag("registers", bool, "", "An AXI4-Lite port for weights and control."),
     Flag("name", str, "NAME", "Of the module and its file. Else adaline_core."),

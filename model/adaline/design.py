@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from adaline.errors import InputError
 from adaline.formats import make_plain, one_of, rounded_step, whole_number
 from adaline.spec import guard, mains, modem
-from adaline.spec.architectures import ARCHITECTURES
+from adaline.spec.architectures import ARCHITECTURES, SAMPLES_PER_CLOCK
 from adaline.spec.core import CoreSpec
 from adaline.spec.rules import EPSILON_SHIFT, RULES
 from adaline.spec.widths import check_widths
@@ -122,6 +122,7 @@ class Design(CoreSpec):
         self._check_shape()
         self._check_learning()
         self._check_architecture()
+        self._check_beats()
         modem.check(self)
         self._check_contents()
         guard.check(self)
@@ -205,6 +206,26 @@ class Design(CoreSpec):
         if self.registers and not self.learns_on_chip:
             raise InputError("this core's weights are constants: leave --registers out")
 
+    def _check_beats(self) -> None:
+        beat = self.samples_per_clock
+        if isinstance(beat, bool) or beat not in SAMPLES_PER_CLOCK:
+            raise InputError(f"samples per clock can't be {beat!r}: give 1, 2 or 4")
+        vars(self)["samples_per_clock"] = int(beat)
+        if beat == 1:
+            return
+        if not self.architecture.has_wide_beats:
+            raise InputError(
+                f"{self.arch} takes one sample at a time: "
+                "use --arch pipelined, or leave --samples-per-clock out"
+            )
+        if not self.taps:
+            raise InputError("only a filter takes several samples a clock: give --taps")
+        if self.leak * beat >= 1:
+            raise InputError(
+                f"a beat of {beat} samples would leak the whole weight: "
+                f"use --leak 2^-{beat.bit_length()} or less"
+            )
+
     def _check_contents(self) -> None:
         # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.
         for field in ("input_offset", "input_scale", "target_offset", "target_scale"):
@@ -254,9 +275,14 @@ def with_weights(design: Design, layers: Iterable[NDArray[np.float64]]) -> Desig
     return replace(design, weights=tuple(rows))
 
 
+def direct_form(design: Design) -> Design:
+    """The same learner in the architecture that takes any setting, and learns without delay."""
+    return replace(design, arch="direct", lanes=1, samples_per_clock=1)
+
+
 def learning_form(design: Design) -> Design:
     """The weights of a core that can't learn are found by one that can."""
-    return replace(design, frozen=False, arch="direct", lanes=1) if design.frozen else design
+    return replace(direct_form(design), frozen=False) if design.frozen else design
 
 
 def given_its_inputs(design: Design) -> Design:
@@ -269,7 +295,7 @@ def two_path_form(design: Design) -> Design:
     taken: dict[str, Any] = {"rule": "two-path", "step": guard.GUARDED_STEP, "update": "online"}
     taken |= {"bias": False, "leak": 0.0, "epsilon": None, "epsilon_share": Design.epsilon_share}
     if design.architecture.tree_radix or design.bias:
-        taken |= {"arch": "direct", "lanes": 1, "weights": ()}
+        design = replace(direct_form(design), weights=())
     return replace(design, **taken, guard_block=guard.block_for(design.sample_rate))
 
 

@@ -33,9 +33,13 @@ def _to_version_3(document: Document) -> None:
     document["recipe"].update(training_symbols=0, first_symbol=0)
 
 
+def _to_version_4(document: Document) -> None:
+    document["core"]["samples_per_clock"] = 1
+
+
 # MIGRATIONS[n] edits a document of version n + 1 into one of version n + 2. A new setting needs
 # one, which gives it the value that keeps earlier designs' bits.
-MIGRATIONS: list[Callable[[Document], None]] = [_to_version_2, _to_version_3]
+MIGRATIONS: list[Callable[[Document], None]] = [_to_version_2, _to_version_3, _to_version_4]
 MAX_BYTES = 1 << 26  # twice what the largest design takes
 
 _HEADER = "# An adaline-hdl design. The learner sees (value - offset) * scale.\n"
@@ -73,7 +77,7 @@ _SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
         ),
     ),
     "precision": (Precision, _field_names(Precision)),
-    "core": (Design, ("name", "arch", "lanes", "frozen", "registers")),
+    "core": (Design, ("name", "arch", "lanes", "samples_per_clock", "frozen", "registers")),
     "data": (
         Design,
         (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from adaline.data.arrays import signal_columns
-from adaline.design import MAX_INPUTS, Design, with_weights
+from adaline.design import MAX_INPUTS, Design, direct_form, with_weights
 from adaline.errors import InputError
 from adaline.parts import Values, as_rows, squares, transforms
 
@@ -107,7 +107,7 @@ def least_squares(X: ArrayLike, y: ArrayLike, bias: bool = True) -> LeastSquares
 def optimal_design(design: Design, optimum: LeastSquares) -> Design:
     """A float ADALINE with the design's inputs and scaling, and the least-squares weights."""
     plain: dict[str, Any] = {"rule": "lms", "units": (), "weights": (), "update": "online"}
-    linear = replace(design, **plain, hum=0.0, leak=0.0, precision=None, arch="direct", lanes=1)
+    linear = replace(direct_form(design), **plain, hum=0.0, leak=0.0, precision=None)
     return with_weights(linear, [as_rows(optimum.weights)])
 
 

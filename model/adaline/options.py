@@ -32,7 +32,7 @@ _SAME_IN_DESIGN = (
     *("bulk_delay", "epsilon_share", "expected_gain", "shrink_bits"),
     *("hum", "followed_harmonic", "guard_block"),
     *("is_complex", "constellation", *modem.EQUALIZER_SETTINGS),
-    *("arch", "lanes", "frozen", "registers", "name"),
+    *("arch", "lanes", "samples_per_clock", "frozen", "registers", "name"),
 )
 _IN_PRECISION = {
     "input_format": "input",
@@ -59,9 +59,7 @@ class Options:
     bias: bool | None = None
     units: tuple[int, ...] | None = None
     vote: str | None = None
-    delay: int | None = (
-        None  # samples, or an equalizer's symbols, by which the desired signal is held back
-    )
+    delay: int | None = None  # of the desired signal: in samples, or an equalizer's symbols
     bulk_delay: int | None = None
     ahead: int | None = None  # prediction: how many samples ahead
     hum: float | None = None
@@ -105,6 +103,7 @@ class Options:
 
     arch: str | None = None
     lanes: int | None = None
+    samples_per_clock: int | None = None
     frozen: bool | None = None
     registers: bool | None = None
     name: str | None = None
@@ -151,6 +150,13 @@ class Options:
         values = {name: getattr(self, name) for name in names or [f.name for f in fields(self)]}
         return {name: value for name, value in values.items() if value is not None}
 
+    @property
+    def wanted_arch(self) -> str | None:
+        """The architecture that is named, or the one that has what is asked for."""
+        if self.arch is None and self.samples_per_clock not in (None, 1):
+            return "pipelined"
+        return "folded" if self.arch is None and self.lanes not in (None, 1) else self.arch
+
     def precision(self, defaults: Precision) -> Precision:
         given = self.given(*_IN_PRECISION)
         return replace(defaults, **{_IN_PRECISION[name]: value for name, value in given.items()})
@@ -161,8 +167,8 @@ class Options:
         settings |= self._mains(settings) | self._modem(settings)
         settings.setdefault("bias", not settings.get("taps"))
         settings.setdefault("shrink_bits", _REGISTER_SHRINK_BITS if self.registers else 0)
-        if self.lanes and self.lanes > 1:
-            settings.setdefault("arch", "folded")
+        if self.wanted_arch:
+            settings["arch"] = self.wanted_arch
         design = Design(rule=self._rule(bool(settings.get("taps"))), **settings)
         if design.learning_rule.is_guarded and self.guard_block is None:
             rate = design.sample_rate or self.sample_rate or 0
@@ -358,10 +364,10 @@ def overridden(design: Design, options: Options) -> Design:
         _refuse(options, ("bulk_delay",), again)
     if options.rule not in (None, design.rule) and (design.units or options.rule not in RULES):
         _refuse(options, ("rule",), again)
-    if options.arch is not None and not ARCHITECTURES[options.arch].has_lanes:
-        changes.setdefault("lanes", 1)
-    if options.lanes and options.lanes > 1:
-        changes.setdefault("arch", "folded")
+    if arch := options.wanted_arch:
+        changes["arch"] = arch
+        if arch != design.arch:
+            changes = {"lanes": 1, "samples_per_clock": 1} | changes
     if options.frozen:
         changes.setdefault("registers", False)
     if options.registers and not design.shrink_bits:

@@ -28,7 +28,7 @@ from adaline.course.scaling import (
 from adaline.course.scoring import Progress, Score, Sink
 from adaline.data import Signals
 from adaline.data.arrays import real_columns, signal_columns
-from adaline.design import Design
+from adaline.design import Design, direct_form
 from adaline.errors import ClippingWarning, InputError
 from adaline.learner import Learner, decide, output_scores
 from adaline.parts import Values, from_parts
@@ -177,7 +177,7 @@ def _checked_nets(design: Design, inputs: ArrayLike, clip: bool) -> tuple[Values
 
 
 def _in_float(design: Design) -> Design:
-    return replace(design, precision=None, arch="direct", lanes=1)
+    return replace(direct_form(design), precision=None)
 
 
 def _slack(design: Design) -> float:

@@ -102,7 +102,8 @@ class Reference:
         self.decider = Decider(design) if design.constellation else None
         self.bulk = deque([self.line[:, 0]] * design.bulk_delay)
         self.waiting: list[Lesson] = []  # the newest first
-        self.input_peak = self.target_peak = self.last_stale_error = self.number(0)
+        self.peaks = [(self.number(0), self.number(0))] * design.samples_per_clock  # NLMS's
+        self.last_stale_error = self.number(0)
         self.last_couplings: list[Any] = []
         self.past_errors: list[Any] = []
         self.mains = Mains(design) if design.hum else None
@@ -113,6 +114,11 @@ class Reference:
     @property
     def weights(self) -> NDArray[Any]:
         return words_of(self.layers[0], self.weight)
+
+    @property
+    def place(self) -> int:
+        """This sample's, in its beat. Lessons leave in whole beats, so those that wait tell."""
+        return len(self.waiting) % self.design.samples_per_clock
 
     def run(self, stream: Stream) -> Results:
         inputs, targets = (
@@ -144,7 +150,10 @@ class Reference:
             errors = self.errors(d, nets)
         elif self.decider:
             nets = self.nets(self.seen, x)
-            errors, teaching, symbols = self.decider.judge(nets, d, bool(control & KNOWN), learns)
+            if not self.place:
+                self.decider.begin_beat()
+            known, detects = bool(control & KNOWN), learns and not self.place
+            errors, teaching, symbols = self.decider.judge(nets, d, known, detects)
             symbols = fitted(rounded(symbols, self.input, self.rounding), self.input, self.overflow)
             self.fed_back = np.column_stack((symbols, self.fed_back))[:, :-1]
             d = 0 * d  # NLMS's ε takes no account of it
@@ -153,8 +162,10 @@ class Reference:
             teaching = errors = self.errors(d, nets)
         units = self.learning_units(nets, d) if learns else []
         self.waiting.insert(0, Lesson(units, self.normalised(step, x, d), teaching, x))
-        while len(self.waiting) > (0 if control & LAST else self.design.update_delay):
-            self.adapt(self.layers[0], self.waiting.pop(), self.design.leak)
+        while len(self.waiting) > (0 if control & LAST else self.design.stale_samples):
+            size = self.design.samples_per_clock
+            self.waiting, beat = self.waiting[:-size], self.waiting[-size:]
+            self.adapt(self.layers[0], *beat, leak=size * self.design.leak)
         if control & LAST or not self.design.batched:
             self.seen = self.layers[0].copy()
         return nets, errors
@@ -186,12 +197,16 @@ class Reference:
                 return self.fit(d - sign(nets))
         assert_never(self.rule.criterion)
 
-    def adapt(self, weights: Any, lesson: Lesson, leak: float = 0) -> None:
+    def change(self, lesson: Lesson, unit: int) -> Any:
         """The delta rule."""
         errors = factor(lesson.errors, self.rule.error_factor)
         x = factor(lesson.x, self.rule.data_factor)
-        for unit in lesson.units:
-            change = rounded(lesson.step * direction(errors, unit, x), self.weight, self.rounding)
+        return rounded(lesson.step * direction(errors, unit, x), self.weight, self.rounding)
+
+    def adapt(self, weights: Any, *beat: Lesson, leak: float = 0) -> None:
+        """The weights take a beat's changes as one."""
+        for unit in {unit for lesson in beat for unit in lesson.units}:
+            change = sum(self.change(lesson, unit) for lesson in beat if unit in lesson.units)
             leaked = rounded(self.number(leak) * weights[unit], self.weight, self.rounding)
             weights[unit] = fitted(weights[unit] + change - leaked, self.weight, self.overflow)
 
@@ -219,13 +234,14 @@ class Reference:
         floor: Any = rules.FLOAT_EPSILON_FLOOR
         if self.input and q:
             floor = Fraction(q.lsb) * (1 if self.input.bipolar else count)
-        self.input_peak -= rounded(self.input_peak / 2**rules.INPUT_DECAY_SHIFT, q)
-        self.target_peak -= rounded(self.target_peak / 2**rules.TARGET_DECAY_SHIFT, q)
+        input_peak, target_peak = self.peaks[self.place]
+        input_peak -= rounded(input_peak / 2**rules.INPUT_DECAY_SHIFT, q)
+        target_peak -= rounded(target_peak / 2**rules.TARGET_DECAY_SHIFT, q)
         boost = self.number(self.design.epsilon_share) * 2**rules.EPSILON_SHIFT
         loudest = count * max(d * d) / self.number(self.design.expected_gain) ** 2
-        self.input_peak = max(self.input_peak, boost * power)
-        self.target_peak = max(self.target_peak, rounded(loudest, q))
-        return rounded((self.input_peak + self.target_peak) / 2**rules.EPSILON_SHIFT, q) + floor
+        peaks = max(input_peak, boost * power), max(target_peak, rounded(loudest, q))
+        self.peaks[self.place] = peaks
+        return rounded(sum(peaks) / 2**rules.EPSILON_SHIFT, q) + floor
 
     def learning_units(self, nets: Any, d: Any) -> list[int]:
         match self.rule.chooser:

@@ -23,6 +23,10 @@ class Decider:
         unit = self.slicer.misses * self.largest_miss
         self.won, self.lost = constellations.LOCK_WON * unit, constellations.LOCK_LOST * unit
         self.locked, self.miss_sums = [True] * design.outputs, [self.won] * design.outputs
+        self.begin_beat()
+
+    def begin_beat(self) -> None:
+        self.locked_for_beat = self.locked.copy()
 
     def codes(self, nets: Any) -> list[int]:
         return [code for net in nets.reshape(self.design.outputs, -1) for code in self.nearest(net)]
@@ -35,12 +39,12 @@ class Decider:
         codes = [2 * int(sum(part >= self.thresholds)) - self.slicer.top_code for part in net]
         return [codes[0], 0][: len(net)] if self.slicer.is_real else codes
 
-    def judge(self, nets: Any, targets: Any, known: bool, learns: bool) -> Any:
+    def judge(self, nets: Any, targets: Any, known: bool, detects: bool) -> Any:
         """The results' errors, the errors to learn from, and the symbols to feed back."""
         net, target = (values.reshape(self.design.outputs, -1) for values in (nets, targets))
-        return np.hstack([self.one(n, net[n], target[n], known, learns) for n in range(len(net))])
+        return np.hstack([self.one(n, net[n], target[n], known, detects) for n in range(len(net))])
 
-    def one(self, output: int, net: Any, target: Any, known: bool, learns: bool) -> Any:
+    def one(self, output: int, net: Any, target: Any, known: bool, detects: bool) -> Any:
         decided = converted([self.slicer.level(code) for code in self.nearest(net)], self.output)
         symbol = target if known else decided
         error = fitted(symbol - net, self.output, self.overflow)
@@ -50,12 +54,11 @@ class Decider:
         if self.slicer.is_real:
             blind_error[1:] = error[1:]
 
-        locked = self.locked[output]
-        if learns and self.design.blind:
+        if detects and self.design.blind:
             self.detect_lock(output, (gap if self.slicer.is_ring else error)[: self.slicer.misses])
         if known:
             return error, error, symbol
-        if locked:
+        if self.locked_for_beat[output]:
             return error, self.round(error / 2**self.design.tracking_halvings), symbol
         return error, self.round(blind_error / 2**self.design.blind_halvings), 0 * symbol
 

@@ -22,7 +22,7 @@ def revised(saved: Design, options: Options) -> tuple[Design, list[str]]:
     if design.learns_on_chip and design.learning_rule.can_run_away:
         step = _bearable_step(saved, design)
         if step < design.step:
-            if options.step is not None or design.arch == saved.arch:
+            if options.step is not None or not _is_rescheduled(saved, design):
                 raise InputError(
                     f"step {step_text(design.step)} may make this core diverge on the signals "
                     f"that it was trained on: use --step {step_text(step)} or less"
@@ -93,18 +93,27 @@ def _bearable_step(saved: Design, design: Design) -> float:
     if record := design.record:
         limits.append((_levels(record), record.step_load))
     # A filter that was safe at full scale stays so. With no record, that is all there is to go by.
-    if design.arch != saved.arch and design.step == saved.step:
+    if _is_rescheduled(saved, design) and design.step == saved.step:
         load = step_load(saved, full)
         if not record or (design.taps and load <= 1):
             limits.append((full, load))
     step = design.step
     for levels, trained_load in limits:
         allowed, stable = max(trained_load, _SAFE_LOAD), stability.stable_step(design, levels)
-        if design.architecture.learns_late and not saved.architecture.learns_late:
+        if _lateness(design) > _lateness(saved):
             allowed = _SAFE_LOAD * max(trained_load, 1)
         if design.step > allowed * stable * 1.001:
             step = min(step, power_of_two_under(allowed * stable))
     return step
+
+
+def _is_rescheduled(saved: Design, design: Design) -> bool:
+    return (design.arch, design.samples_per_clock) != (saved.arch, saved.samples_per_clock)
+
+
+def _lateness(design: Design) -> int:
+    """A rank: wider beats learn later."""
+    return design.architecture.learns_late * design.samples_per_clock
 
 
 def _levels(record: Record) -> stability.Levels:

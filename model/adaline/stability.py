@@ -128,4 +128,5 @@ def _lag_limit(design: Design, levels: Levels) -> float:
     strongest = _gain(design, levels.power, levels) * levels.strongest
     if design.batched:
         return 2 / (strongest * (levels.rows if design.update == "batch" else int(design.update)))
-    return 2 * math.sin(math.pi / (4 * design.update_delay + 2)) / strongest
+    per_beat = design.samples_per_clock * strongest
+    return 2 * math.sin(math.pi / (4 * design.update_delay + 2)) / per_beat

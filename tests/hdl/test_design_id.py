@@ -39,6 +39,7 @@ DIFFERENT = [
     (FILTER, {"bulk_delay": 1}),
     (FILTER, {"shrink_bits": 1}),
     (FILTER, {"arch": "pipelined"}),
+    (FILTER, {"arch": "pipelined", "update": "batch", "samples_per_clock": 2}),
     (FILTER, {"weights": ((0, 1e-9, 0),)}),
     *(
         (FILTER, {"precision": Precision(**{name: "Q2.14"})})

@@ -73,6 +73,16 @@ def random_stream(rng, design, samples):
     )
 
 
+def assert_witnessed(learner, witness, stream):
+    results = learner.run(stream)
+    for n, control in enumerate(stream.control.tolist()):
+        flags = control & FREEZE, (control & ~LAST) >> SHRINK_SHIFT, control & LAST
+        expected = witness.sample(stream.inputs[n], stream.targets[n], *flags)
+        ours = results.nets[n].tolist(), results.errors[n].tolist()
+        assert ours == expected, (n, learner.design)
+    assert learner.weights.tolist() == [list(map(to_word, row)) for row in witness.weights]
+
+
 @pytest.mark.parametrize("overflow", OVERFLOWS)
 @pytest.mark.parametrize("rounding", ROUNDINGS)
 @pytest.mark.parametrize("rule", LEARNING_RULES)
@@ -84,13 +94,7 @@ def test_words_equal_the_formulas_in_apytypes(rule, rounding, overflow):
         learner = Learner(design, tally=trial % 3 == 0)
         learner.weights = random_words(rng, design.fixed.weight, design.layers[0])
         witness = Witness(design, learner.weights, design.update_delay)
-        stream = random_stream(rng, design, 40)
-        results = learner.run(stream)
-        for n, control in enumerate(stream.control.tolist()):
-            flags = control & FREEZE, (control & ~LAST) >> SHRINK_SHIFT, control & LAST
-            expected = witness.sample(stream.inputs[n], stream.targets[n], *flags)
-            assert (results.nets[n].tolist(), results.errors[n].tolist()) == expected, (n, design)
-        assert learner.weights.tolist() == [list(map(to_word, row)) for row in witness.weights]
+        assert_witnessed(learner, witness, random_stream(rng, design, 40))
         if trial % 3 == 0:
             assert sum(tally.overflows for tally in learner.tallies) == witness.overflows
         overflows += witness.overflows

@@ -13,11 +13,11 @@ from adaline.formats import OVERFLOWS, ROUNDINGS, Precision, Q
 from adaline.learner import Learner, decide
 from adaline.reference import Reference
 from adaline.spec.constellations import CONSTELLATIONS
-from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_SHIFT, Stream
+from adaline.stream import KNOWN, Stream
 from tests.campaigns.random_designs import PLAIN_RULES, with_random_weights
-from tests.model.test_learner import random_stream
+from tests.model.test_learner import assert_witnessed, random_stream
 from tests.model.test_reference import assert_equal_runs, in_float
-from tests.model.witness import ComplexWitness, to_word
+from tests.model.witness import ComplexWitness
 
 
 def modem_design(seed, constellation, **fixed):
@@ -80,13 +80,7 @@ def test_complex_words_equal_apytypes(rule):
         design = modem_design(f"{rule}{seed}", "", rule=rule, **settings)
         learner = Learner(design)
         witness = ComplexWitness(design, learner.weights)
-        stream = random_stream(np.random.default_rng(seed), design, 40)
-        results = learner.run(stream)
-        for n, control in enumerate(stream.control.tolist()):
-            flags = control & FREEZE, (control & ~LAST) >> SHRINK_SHIFT, control & LAST
-            expected = witness.sample(stream.inputs[n], stream.targets[n], *flags)
-            assert (results.nets[n].tolist(), results.errors[n].tolist()) == expected, (n, design)
-        assert learner.weights.tolist() == [list(map(to_word, row)) for row in witness.weights]
+        assert_witnessed(learner, witness, random_stream(np.random.default_rng(seed), design, 40))
         overflows += witness.overflows
     assert overflows > 50
 

@@ -38,7 +38,8 @@ class Witness:
             [whole(0)] * (design.bulk_delay + max(design.taps, 1)) for _ in range(design.inputs)
         ]
         self.pending, self.overflows = [], 0
-        self.input_peak = self.target_peak = 0
+        self.peaks = [(0, 0)] * design.samples_per_clock
+        self.beat = []
 
     def round(self, value, q):
         return value.cast(
@@ -79,10 +80,11 @@ class Witness:
             loudest = max(squared_words(d * d * whole(count)) for d in targets)
             loudest //= int(self.design.expected_gain) ** 2
             boosted = power * int(self.design.epsilon_share * 2**9)
-            self.input_peak = max(boosted, self.input_peak - self.input_peak // 2**20)
-            self.target_peak = max(loudest, self.target_peak - self.target_peak // 2**13)
+            inputs, target = self.peaks[len(self.beat)]
+            peaks = max(boosted, inputs - inputs // 2**20), max(loudest, target - target // 2**13)
+            self.peaks[len(self.beat)] = peaks
             floor = 1 if self.q.input.bipolar else count
-            epsilon = (self.input_peak + self.target_peak) // 2**9 + floor
+            epsilon = sum(peaks) // 2**9 + floor
         else:
             epsilon = max(1, round(self.design.epsilon * unit))
         exponent = 0
@@ -123,18 +125,28 @@ class Witness:
         direction = [sgn(value) for value in x] if rule in ("sign-data", "sign-sign") else x
         teaching = [sgn(e) for e in errors] if rule in ("sign-error", "sign-sign") else errors
         units = [] if frozen else self.learners(nets, targets)
-        self.pending.append({u: [step * teaching[u] * value for value in direction] for u in units})
-        while len(self.pending) > (0 if last else self.delay):
-            for unit, updates in self.pending.pop(0).items():
-                self.weights[unit] = list(map(self.moved, self.weights[unit], updates))
+        self.learn({u: [step * teaching[u] * value for value in direction] for u in units}, last)
         if last:
             self.latched = [list(row) for row in self.weights]
         return [to_word(net) for net in nets], [to_word(error) for error in errors]
 
-    def moved(self, weight, update):
-        leak = APyFixed.from_float(self.design.leak, int_bits=1, frac_bits=52)
-        q = self.q.weight
-        return self.fit(weight + self.round(update, q) - self.round(leak * weight, q), q)
+    def learn(self, updates, last):
+        """`updates` has a row for each unit that learns from this sample."""
+        self.beat.append(updates)
+        if last or len(self.beat) == self.design.samples_per_clock:
+            self.pending.append(self.beat)
+            self.beat = []
+        while len(self.pending) > (0 if last else self.delay):
+            beat = self.pending.pop(0)
+            for unit, weights in enumerate(self.weights):
+                if rows := [sample[unit] for sample in beat if unit in sample]:
+                    self.weights[unit] = list(map(self.moved, weights, *rows))
+
+    def moved(self, weight, *updates):
+        share = self.design.leak * self.design.samples_per_clock
+        leak, q = APyFixed.from_float(share, int_bits=1, frac_bits=52), self.q.weight
+        changed = sum((self.round(update, q) for update in updates), weight)
+        return self.fit(changed - self.round(leak * weight, q), q)
 
 
 def paired(parts):
@@ -172,9 +184,7 @@ class ComplexWitness(Witness):
             step = step >> self.norm_exponent(parts, targets)
         direction = paired([*map(sgn, parts)]) if rule in ("sign-data", "sign-sign") else x
         (error,) = paired([*map(sgn, errors)] if rule in ("sign-error", "sign-sign") else errors)
-        self.pending.append([] if frozen else [error * value.conj() * step for value in direction])
-        while len(self.pending) > (0 if last else self.delay):
-            for tap, update in enumerate(self.pending.pop(0)):
-                for row, part in zip(self.weights, (update.real, update.imag), strict=True):
-                    row[tap] = self.moved(row[tap], part)
+        updates = [error * value.conj() * step for value in direction]
+        rows = {0: [each.real for each in updates], 1: [each.imag for each in updates]}
+        self.learn({} if frozen else rows, last)
         return [to_word(net) for net in nets], [to_word(error) for error in errors]

@@ -22,6 +22,7 @@ Vector = NDArray[Any]
 
 in_float = functools.partial(unless, (types.Float, FloatLanes))
 in_word_lanes = functools.partial(unless, WordLanes)
+_WIDEST = np.iinfo(np.int64).max
 _unchanged: Callable[..., Any] = lambda value, how: value  # noqa: E731
 
 
@@ -89,6 +90,12 @@ class Arithmetic(NamedTuple):
             rounding=rounding,
             longest_shift=min(largest_update(design).bit_length() + 1, 62),
         )
+
+
+@inline
+def unbounded(q: Arithmetic) -> Arithmetic:
+    """For weights that have more changes to take before they are fitted."""
+    return Arithmetic(*q[:7], Limits(-_WIDEST, _WIDEST, False), *q[8:])
 
 
 @inline

@@ -165,7 +165,7 @@ def complex_filter(
                     take_taps(decider, x)
                     x = decider.x
                 rate = rate_for(flags, x, decider.no_targets, level, step, q)
-                error, teaching = judge(decider, 0, flags, net, (d[0], d[1]), q, None)
+                error, teaching = judge(decider, 0, flags, True, net, (d[0], d[1]), q, None)
             own_nets, own_errors = window(nets, 2 * n, 2), window(errors, 2 * n, 2)
             own_nets[0], own_nets[1] = net
             own_errors[0], own_errors[1] = error

@@ -77,6 +77,7 @@ class Decider(NamedTuple):
     symbols: Vector  # the latest, as inputs
     # One of each for each output.
     locked: NDArray[np.bool_]
+    locked_for_beat: NDArray[np.bool_]  # as it was when this beat began
     miss_sums: Vector
     blind_samples: NDArray[np.int64]
 
@@ -93,6 +94,7 @@ class Decider(NamedTuple):
             x=np.zeros((design.fan_in - design.bias) * design.parts, dtype),
             symbols=np.zeros(design.nets, dtype),
             locked=np.ones(design.outputs, np.bool_),
+            locked_for_beat=np.ones(design.outputs, np.bool_),
             miss_sums=np.full(design.outputs, blind.won, dtype),
             blind_samples=np.zeros(design.outputs, np.int64),
         )
@@ -124,6 +126,7 @@ def judge(
     decider: Decider,
     output: int,
     control: int,
+    begins_beat: bool,
     net: Complex,
     target: Complex,
     q: Arithmetic,
@@ -131,7 +134,9 @@ def judge(
 ) -> tuple[Complex, Complex]:
     """One output's error, and the error to learn from. A real value's second part is 0."""
     slicer, blind = decider.slicer, decider.blind
-    known, locked = control & KNOWN, decider.locked[output]
+    known = control & KNOWN
+    locked = decider.locked[output] if begins_beat else decider.locked_for_beat[output]
+    decider.locked_for_beat[output] = locked
     symbol = target if known else nearest_in(slicer.levels, slicer, net[0], net[1])
     re = difference(symbol[0], net[0], q, counts)
     im = difference(symbol[1], net[1], q, counts) if slicer.parts > 1 else net[1]
@@ -151,7 +156,7 @@ def judge(
         for part in range(slicer.parts):
             value = _as_input(symbol[1] if part else symbol[0], decider.feedback)
             decider.symbols[output * slicer.parts + part] = value if known or locked else 0
-    if blind.detects_lock and not control & FREEZE:
+    if blind.detects_lock and begins_beat and not control & FREEZE:
         misses = min(
             abs(_gaps(net, slicer.is_ring, blind)[0] if slicer.is_ring else re), blind.largest_miss
         )

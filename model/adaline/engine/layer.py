@@ -23,17 +23,14 @@ _SHORT_FILTER = 24  # weights that fit in the registers
 
 class Layer:
     def __init__(self, design: CoreSpec, index: int, counts: Counts) -> None:
-        (units, fan_in), rule, delay = (
-            design.layers[index],
-            design.learning_rule,
-            design.update_delay,
-        )
+        (units, fan_in), rule = design.layers[index], design.learning_rule
+        delay, beat = design.stale_samples, design.samples_per_clock
         self.dtype = dtype = np.float64 if design.precision is None else np.int64
         self.units, self.counts = units, counts
         self.regressor = DelayLine(design, index, dtype)
         self.arithmetic = Arithmetic.of(design, index)
         stages = criterion_of(rule), Step.of(design, index), Update.of(design), *vote_of(design)
-        self.learning = Learning(*stages, design.learns_on_chip, design.batched, delay)
+        self.learning = Learning(*stages, design.learns_on_chip, design.batched, delay, beat)
 
         # None leaves complex numbers out of the kernel. Equalizers of both kinds share one.
         self.paired = design.is_complex if design.is_complex or design.constellation else None
@@ -50,7 +47,7 @@ class Layer:
         self.memory = Memory(
             weights=weights,
             seen=aligned(weights) if design.batched else weights,
-            level=np.zeros(2, dtype),
+            level=np.zeros(2 * beat, dtype),
             position=np.zeros(2, np.int64),
             queued_errors=np.zeros((ring, units), dtype),
             queued_learners=np.zeros((ring, units), np.bool_),
@@ -91,7 +88,7 @@ class Layer:
     def expect_gain(self, design: CoreSpec) -> None:
         """Go on with the design's `expected_gain`. The target's peak was counted by the old one."""
         self.learning = self.learning._replace(step=Step.of(design, 0))
-        self.memory.level[1] = 0
+        self.memory.level[1::2] = 0
 
     def run(
         self, inputs: Vector, targets: Vector, control: NDArray[np.uint8], adc: Adc | None = None

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaline.engine.adc import Adc, converted
-from adaline.engine.arithmetic import Arithmetic, Vector
-from adaline.engine.compiling import kernel
+from adaline.engine.arithmetic import Arithmetic, Vector, unbounded
+from adaline.engine.compiling import inline, kernel
 from adaline.engine.criterion import difference, error_of
 from adaline.engine.decider import Decider, feed_back, judge, take_taps
 from adaline.engine.intrinsics import dot, plus_scaled, tuple_at, window
@@ -92,7 +92,8 @@ class Learning(NamedTuple):
     votes_needed: int
     learns: bool
     batched: bool
-    delay: int
+    delay: int  # the most samples whose updates wait
+    beat: int  # samples whose changes reach the weights as one; a power of two
 
 
 class Memory(NamedTuple):
@@ -100,7 +101,7 @@ class Memory(NamedTuple):
 
     weights: Vector  # (units, fan-in): where updates go
     seen: Vector  # what the sums read: the same array, except with batches
-    level: Vector  # (2,): NLMS's
+    level: Vector  # NLMS's two peaks, for each place in a beat
     position: NDArray[np.int64]  # the ring's newest slot, and how many updates wait in it
     queued_errors: Vector  # (ring, units)
     queued_learners: NDArray[np.bool_]  # (ring, units)
@@ -139,7 +140,9 @@ def any_rule(
         learns = rule.learns and not control[n] & FREEZE
         slot = (slot + 1) & ring
         heard = d if decider is None else decider.no_targets
-        factors[slot], shifts[slot] = rate_for(control[n], x, heard, level, rule.step, q)
+        place = waiting & (rule.beat - 1)  # as updates leave in whole beats
+        peaks = window(level, 2 * place, 2)
+        factors[slot], shifts[slot] = rate_for(control[n], x, heard, peaks, rule.step, q)
 
         if paired is not None and paired:
             for unit in range(0, units, 2):
@@ -163,25 +166,25 @@ def any_rule(
             for unit in range(0, units, parts):
                 last = unit + parts - 1
                 net, target = (own_nets[unit], own_nets[last] * (parts - 1)), (d[unit], d[last])
-                shown, taught = judge(decider, unit // parts, control[n], net, target, q, counts)
+                output, flags = unit // parts, control[n]
+                shown, taught = judge(decider, output, flags, place == 0, net, target, q, counts)
                 own_errors[last], queued_errors[slot, last] = shown[1], taught[1]
                 own_errors[unit], queued_errors[slot, unit] = shown[0], taught[0]
 
         waiting += 1
         while waiting > (0 if control[n] & LAST else rule.delay):
-            waiting -= 1
-            due = (slot - waiting) & ring
-            if rule.delay:
-                x = window(line, start - waiting * stride, width)
-            for unit in range(0, units, parts):
-                if learners[due, unit]:
-                    error, rate = queued_errors[due, unit], Rate(factors[due], shifts[due])
-                    if paired is None or not paired:
-                        adapt(weights[unit], x, error, rate, rule.update, q, counts)
-                    else:
-                        w = weights[unit], weights[unit + 1]
-                        e = error, queued_errors[due, unit + 1]
-                        adapt_complex(w, x, e, rate, rule.update, q, counts)
+            # Of a beat's samples that learn, the first takes the leak, and the last fits the sum.
+            update = rule.update
+            for later in range(min(rule.beat, waiting) - 1, -1, -1):
+                waiting -= 1
+                due, is_last = (slot - waiting) & ring, True
+                for ahead in range(1, later + 1):
+                    is_last &= not learners[(due + ahead) & ring, 0]
+                if rule.delay:
+                    x = window(line, start - waiting * stride, width)
+                _learn(memory, due, x, update, q if is_last else unbounded(q), counts, paired)
+                if learners[due, 0]:
+                    update = Update(update.error_factor, update.data_factor, 0)
         if decider is not None:
             feed_back(decider)
 
@@ -191,3 +194,29 @@ def any_rule(
                     seen[unit, i] = weights[unit, i]
 
     position[0], position[1] = slot, waiting
+
+
+@inline
+def _learn(
+    memory: Memory,
+    slot: int,
+    x: Vector,
+    update: Update,
+    q: Arithmetic,
+    counts: Counts,
+    paired: bool | None,
+) -> None:
+    """From the sample that waits in this slot."""
+    weights, errors = memory.weights, memory.queued_errors
+    rate = Rate(memory.queued_factors[slot], memory.queued_shifts[slot])
+    for unit in range(0, len(weights), 2 if paired is not None and paired else 1):
+        if not memory.queued_learners[slot, unit]:
+            continue
+        if paired is None or not paired:
+            adapt(weights[unit], x, errors[slot, unit], rate, update, q, counts)
+        else:
+            w, error = (
+                (weights[unit], weights[unit + 1]),
+                (errors[slot, unit], errors[slot, unit + 1]),
+            )
+            adapt_complex(w, x, error, rate, update, q, counts)

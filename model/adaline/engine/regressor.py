@@ -30,7 +30,7 @@ class DelayLine:
         self.values = taps * channels * design.parts  # of the line, in one x
         rows = -(-taps // per_row)
         self.unused = rows * self.stride - self.values  # in the oldest of them
-        earlier = design.update_delay + design.guarded  # emphasis takes the sample before
+        earlier = design.stale_samples + design.guarded  # emphasis takes the sample before
         self.history: Vector = np.zeros((rows - 1 + earlier, self.stride), dtype)
         self.bulk: Vector = np.zeros((0 if layer else design.bulk_delay, self.stride), dtype)
         # Where each of the design's weights sits in x: a slice of the line, then the feedback.

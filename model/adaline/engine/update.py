@@ -33,7 +33,8 @@ class Update(NamedTuple):
 
     @staticmethod
     def of(design: CoreSpec) -> "Update":
-        rule, leak = design.learning_rule, round(-math.log2(design.leak or 1))
+        rule = design.learning_rule
+        leak = round(-math.log2(design.samples_per_clock * design.leak or 1))  # once a beat
         return Update(_code(rule.error_factor), _code(rule.data_factor), leak)
 
 

@@ -5,6 +5,8 @@ from typing import Literal
 
 from adaline.spec.rules import Rule
 
+SAMPLES_PER_CLOCK = (1, 2, 4)
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -12,6 +14,7 @@ class Architecture:
 
     name: Literal["direct", "folded", "pipelined", "lookahead"]
     has_lanes: bool = False
+    has_wide_beats: bool = False  # it can take several samples a clock
     tree_radix: int = 0  # terms that one stage of the adder tree takes; 0 for no pipeline
     other_stages: int = 0  # in the learning loop, less one: a loop of one register has no delay
     looks_ahead: bool = False  # it corrects each error for the updates that are still on their way
@@ -27,14 +30,16 @@ class Architecture:
         return depth
 
     def update_delay(
-        self, fan_in: int, is_complex: bool, decides: bool, blind: bool, on_ring: bool = False
+        self, fan_in: int, beat: int, is_complex: bool, decides: bool, blind: bool, on_ring: bool
     ) -> int:
-        """Of a core that learns online."""
+        """In beats of so many samples, of a core that learns online."""
+        if not self.tree_radix:
+            return 0
         # Each of the two complex products takes a stage to join its real ones. The blind error is
         # found beside the slicer's, and takes longer.
         criterion = 5 + on_ring if blind else 2 + 2 * on_ring if decides else 0
-        added = 2 * is_complex + criterion
-        return self.tree_depth(fan_in) + self.other_stages + added if self.tree_radix else 0
+        trees = self.tree_depth(fan_in) + self.tree_depth(beat)  # of terms, and of changes
+        return trees + self.other_stages + 2 * is_complex + criterion
 
     def refusal(
         self, rule: Rule, lanes: int, taps: int, leak: float, online: bool, hum: float
@@ -63,7 +68,7 @@ ARCHITECTURES: dict[str, Architecture] = {
     for architecture in (
         Architecture("direct"),
         Architecture("folded", has_lanes=True),
-        Architecture("pipelined", tree_radix=2, other_stages=8),
+        Architecture("pipelined", has_wide_beats=True, tree_radix=2, other_stages=8),
         Architecture("lookahead", tree_radix=3, other_stages=10, looks_ahead=True),
     )
 }

@@ -50,6 +50,7 @@ class CoreSpec:
     precision: Precision | None = None
     arch: str = "direct"
     lanes: int = 1
+    samples_per_clock: int = 1  # or an equalizer's symbols: so many make a beat
     frozen: bool = False
     registers: bool = False
     name: str = "adaline_core"
@@ -170,9 +171,14 @@ class CoreSpec:
 
     @property
     def update_delay(self) -> int:
-        """D: sample n's update is first seen by sample n + D + 1, or by the one after a TLAST."""
+        """D: beat n's update is first seen by beat n + D + 1, or by the one after a TLAST."""
         if self.batched or self.frozen:
             return 0
         on_ring = bool(self.constellation) and self.slicer.is_ring
         kinds = self.is_complex, bool(self.constellation), self.blind, on_ring
-        return self.architecture.update_delay(self.fan_in, *kinds)
+        return self.architecture.update_delay(self.fan_in, self.samples_per_clock, *kinds)
+
+    @property
+    def stale_samples(self) -> int:
+        """The most samples that come between one sample and its update of the weights."""
+        return self.samples_per_clock * (self.update_delay + 1) - 1

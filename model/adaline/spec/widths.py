@@ -121,7 +121,8 @@ def check_widths(design: CoreSpec) -> None:
         _require(largest_intermediate(design), "the look-ahead correction", "output bits")
     if rule.is_layered:
         _require(3 * largest_power(design), "Rule II's normaliser", "inputs")
-    gain, change = largest_gain(design), largest_update(design)
+    beat = design.samples_per_clock  # its changes are added before the weights are fitted
+    gain, change = beat * largest_gain(design), beat * largest_update(design)
     least = update_shift(design) - design.guarded  # the background's step is doubled
     most = update_shift(design) + design.max_shrink + LONGEST_BRAKE * design.guarded
     if rule.has_epsilon:

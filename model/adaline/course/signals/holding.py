@@ -4,14 +4,13 @@ The running error rewards a filter for following the signal that it should leave
 copy of the weights knows nothing of that signal's present, so only what they learned counts.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from adaline.course.control import held
 from adaline.course.signals.fitting import Excerpt, spun, steady_fit
-from adaline.design import Design, given_its_inputs, learning_form
+from adaline.design import Design, direct_form, given_its_inputs, learning_form
 from adaline.learner import Learner, energy
 from adaline.parts import Values, from_parts, squares
 from adaline.stream import Stream
@@ -44,7 +43,7 @@ def errors_of(design: Design, stream: Stream, settled: int, offset: float = 0.0)
     Where a carrier `offset` spins the response, each copy of the weights spins along with it.
     """
     design = given_its_inputs(learning_form(design))
-    learner, examiner = Learner(design), Learner(replace(design, arch="direct", lanes=1))
+    learner, examiner = Learner(design), Learner(direct_form(design))
     frozen = Stream(stream.inputs, stream.targets, held(len(stream)))
     hop = max(min(_HOP, len(stream) // _LEAST_HOPS), 1)
     examiner.nets_and_errors(frozen[max(settled - design.taps, 0) : settled])
