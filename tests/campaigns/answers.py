@@ -168,9 +168,9 @@ def stays_stable(design, level):
     return True
 
 
-def attempt(seed, is_complex=False):
+def attempt(seed, is_complex=False, **settings):
     task, blocks = draw(seed, is_complex), []
-    planned = plan(Signals.from_arrays(task.x, task.d), Options(taps=task.taps))
+    planned = plan(Signals.from_arrays(task.x, task.d), Options(taps=task.taps, **settings))
     found = compare(planned, sink=lambda output, _: blocks.append(output))
     design, short = found.fixed.design, None
     if task.truth is not None:
@@ -197,8 +197,12 @@ def main():
     parser.add_argument("--tasks", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--complex", action="store_true")
+    parser.add_argument("--samples-per-clock", type=int)
     arguments = parser.parse_args()
-    results = [attempt(arguments.seed + n, arguments.complex) for n in range(arguments.tasks)]
+    results = [
+        attempt(seed, arguments.complex, samples_per_clock=arguments.samples_per_clock)
+        for seed in range(arguments.seed, arguments.seed + arguments.tasks)
+    ]
     learnable = sorted((r for r in results if r.short_db is not None), key=lambda r: -r.short_db)
     near = sum(result.short_db <= 3 for result in learnable)
     print(f"{near} of {len(learnable)} learnable tasks are within 3 dB of the best step.")

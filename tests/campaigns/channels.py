@@ -23,11 +23,12 @@ GOALS = {
 }
 
 
-def outcome(seed, name, preamble):
+def outcome(seed, name, preamble, **settings):
     """How far fixed point's output lies behind least squares, and the assessment."""
     link, blocks = modem_scenes.random_link(seed, name), []
     task = Signals.capture(link.x, link.sent[:preamble] if preamble else None)
-    options = Options(constellation=name, taps=link.taps, samples_per_symbol=link.per_symbol)
+    settings |= {"taps": link.taps, "samples_per_symbol": link.per_symbol}
+    options = Options(constellation=name, **settings)
     comparison = compare(plan(task, options), sink=lambda output, _: blocks.append(output))
     turns, delays = (
         (1, [comparison.fixed.design.recipe.first_symbol]) if preamble else (8, range(40))
@@ -36,12 +37,12 @@ def outcome(seed, name, preamble):
     return link.best_db - reached, assess(comparison)
 
 
-def campaign(kind, count, first_seed, preamble, names=None):
+def campaign(kind, count, first_seed, preamble, names=None, **settings):
     usual, allowed, share = GOALS[kind]
     names, gaps, verdicts = names or usual, [], Counter()
     for seed in range(first_seed, first_seed + count):
         name = names[seed % len(names)]
-        gap, assessment = outcome(seed, name, preamble if kind == "trained" else 0)
+        gap, assessment = outcome(seed, name, preamble if kind == "trained" else 0, **settings)
         gaps.append(gap)
         verdicts[gap <= allowed, assessment.status] += 1
         if gap > allowed or assessment.status != "good":
@@ -62,7 +63,10 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=10_000)
     parser.add_argument("--preamble", type=int, default=500)
     parser.add_argument("--constellations", nargs="+")
+    parser.add_argument("--samples-per-clock", type=int)
     given = parser.parse_args()
     settings = given.count, given.seed, given.preamble, given.constellations
-    met = [campaign(kind, *settings) for kind in given.kinds]
+    met = [
+        campaign(kind, *settings, samples_per_clock=given.samples_per_clock) for kind in given.kinds
+    ]
     sys.exit(not all(met))
