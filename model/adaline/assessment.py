@@ -17,7 +17,7 @@ from adaline.training import Training
 QUESTIONS = {"job": "The job", "fixed_point": "Fixed point", "rtl": "RTL"}
 # Findings that float has too. Any other is about fixed point.
 _ABOUT_THE_JOB = (
-    *("slow-convergence", "small-step", "large-step", "too-few-taps"),
+    *("slow-convergence", "small-step", "large-step", "late-learning", "too-few-taps"),
     *("wrong-delay", "swapped", "clock-drift", "double-talk"),
     *("wrong-mains", "too-few-harmonics", "carrier-offset", "mirrored"),
     *("no-preamble", "wrong-spacing", "wrong-constellation", "needs-feedback", "lost-lock"),

@@ -120,7 +120,7 @@ def _gain(design: Design, power: float, levels: Levels) -> float:
 
 
 def _lags(design: Design) -> bool:
-    return design.batched or (design.architecture.learns_late and not design.frozen)
+    return design.batched or design.learns_late
 
 
 def _lag_limit(design: Design, levels: Levels) -> float:

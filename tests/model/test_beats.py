@@ -6,15 +6,20 @@ import numpy as np
 import pytest
 
 from adaline import stability
+from adaline.assessment import assess
+from adaline.comparison import compare
+from adaline.data import Signals
 from adaline.design import Design, direct_form
 from adaline.errors import InputError
 from adaline.formats import Precision
 from adaline.learner import Learner, energy
 from adaline.options import Options, blank_design
+from adaline.planning import plan
 from adaline.reference import Reference
 from adaline.revision import revised
 from adaline.spec.constellations import CONSTELLATIONS
 from adaline.stream import LAST, Stream
+from tests.campaigns import channels
 from tests.campaigns.random_designs import PLAIN_RULES, random_design, random_modem
 from tests.model.test_learner import assert_witnessed, random_stream
 from tests.model.test_reference import assert_equal_runs, in_float
@@ -113,6 +118,25 @@ def test_the_option_brings_its_architecture_and_a_step_that_is_safe():
         assert design.step < stability.stable_step(design, stability.full_scale(design))
     assert "learns late" in notes[0]
     assert revised(blank, Options(arch="direct"))[0] == direct_form(blank)
+
+
+def test_the_verdict_names_the_delay_where_that_costs_and_its_cure_works():
+    def verdict(samples, **cure):
+        rng = np.random.default_rng(2)
+        x = rng.normal(size=samples) * 0.2
+        d = np.convolve(x, rng.uniform(-0.3, 0.3, 16))[:samples] + rng.normal(size=samples) * 1e-3
+        options = Options(taps=16, samples_per_clock=4, **cure)
+        return assess(compare(plan(Signals.from_arrays(x, d), options)))
+
+    short = verdict(5000)
+    assert (short.status != "good", short.findings[0].kind) == (True, "late-learning")
+    assert verdict(5000, **short.findings[0].cure).status == "good"
+    assert verdict(30_000).status == "good"
+
+
+def test_an_equalizer_that_the_delay_keeps_closed_is_told_so():
+    _, verdict = channels.outcome(10_011, "64qam", 500, samples_per_clock=4)
+    assert (verdict.status, verdict.findings[0].kind) == ("bad", "late-learning")
 
 
 @pytest.mark.parametrize(

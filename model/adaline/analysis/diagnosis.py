@@ -10,7 +10,7 @@ from typing import Any
 
 from adaline.analysis import overflow, rounding
 from adaline.analysis.overflow import diverged
-from adaline.analysis.pace import wrong_step
+from adaline.analysis.pace import wrong_pace
 from adaline.analysis.theory import slow_convergence
 from adaline.analysis.variants import work
 from adaline.comparison import Comparison, compare
@@ -36,7 +36,7 @@ def job_findings(planned: Plan, training: Training, review: Review) -> tuple[Fin
     """Why a run falls short of its job. No format could mend these."""
     if any("rule" in finding.cure for finding in review.findings):  # which brings its own step
         return review.findings
-    return (*review.findings, *wrong_step(planned, training.score))
+    return (*review.findings, *wrong_pace(planned, training.score))
 
 
 def diagnose(comparison: Comparison, review: Review | None = None) -> tuple[Finding, ...]:

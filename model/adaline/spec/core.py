@@ -179,6 +179,11 @@ class CoreSpec:
         return self.architecture.update_delay(self.fan_in, self.samples_per_clock, *kinds)
 
     @property
+    def learns_late(self) -> bool:
+        """Whether a pipeline's delay changes what it learns."""
+        return self.architecture.learns_late and self.update_delay > 0
+
+    @property
     def stale_samples(self) -> int:
         """The most samples that come between one sample and its update of the weights."""
         return self.samples_per_clock * (self.update_delay + 1) - 1

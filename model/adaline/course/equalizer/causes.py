@@ -136,6 +136,11 @@ class Causes:
             paces = (math.ldexp(each.step, -each.tracking_halvings) for each in (old, new))
             kind = "small-step" if next(paces) <= next(paces) else "large-step"
             yield Finding(kind, f"From a step of {step_text(new.step)}, {_opens(best)}", cure)
+        elif old.learns_late and (best := self._better(arch="direct", samples_per_clock=1)):
+            evidence = f"Updates arrive up to {old.stale_samples} symbols late, which holds the "
+            evidence += f"step down. With exact learning, {_opens(best)}"
+            advice = "It needs more symbols to learn from, or a core that takes fewer a second."
+            yield Finding("late-learning", evidence, advice=advice)
 
     def shape(self) -> Iterator[Finding]:
         design = self.design
