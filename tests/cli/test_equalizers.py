@@ -1,14 +1,10 @@
 """Equalizers through the commands."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from tests.model.modem_scenes import gaussian, mer_db
 from tests.model.test_equalizer import SENT, X
-
-SATELLITE = Path(__file__).parents[3] / "shared/data/entrysat-2sps.cf32"
 
 
 def test_a_saved_equalizer_learns_another_capture_or_fails(adaline):
@@ -30,6 +26,7 @@ def test_a_saved_equalizer_learns_another_capture_or_fails(adaline):
     )
     assert scores["mer_db"] > trained["fixed"]["mer_db"] - 1
     assert "the eye stays closed" in adaline("predict design.toml noise.npy", status=1).err
+    assert "name a folder" in adaline("predict design.toml rx.npy -o out.npy", status=2).err
 
 
 def test_the_feedback_taps_are_listed(adaline):
@@ -41,9 +38,9 @@ def test_an_equalizers_setting_asks_for_its_constellation(adaline):
     assert "give --constellation" in adaline("train rx.npy --samples-per-symbol 2", status=2).err
 
 
-@pytest.mark.skipif(not SATELLITE.exists(), reason="../shared/data is absent")
-def test_a_satellites_downlink_opens_blind(adaline):
+def test_a_satellites_downlink_opens_blind(adaline, shared_data):
+    capture = shared_data / "entrysat-2sps.cf32"
     line = "--constellation bpsk --taps 11 --samples-per-symbol 2 --no-report -o out --json"
-    assert adaline(f"compare {SATELLITE} {line}").json["verdict"]["status"] == "good"
+    assert adaline(f"compare {capture} {line}").json["verdict"]["status"] == "good"
     output = np.fromfile("out/output.cf32", np.complex64).real
     assert -10 * np.log10(np.mean((abs(output[len(output) // 2 :]) - 1) ** 2)) > 25.3

@@ -1,10 +1,8 @@
 """A saved equalizer on another capture. It goes on learning, as each has a phase of its own."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from adaline import files
 from adaline.course import course_for, of_capture
 from adaline.course.equalizer.outline import placed_on
 from adaline.course.equalizer.scores import fault_in
@@ -13,7 +11,7 @@ from adaline.design import Design
 from adaline.errors import CheckError
 from adaline.revision import check_formats
 from adaline.training import train
-from adaline_cli.jobs.results import signal_sink, staged_names
+from adaline_cli.jobs.results import signal_sink, signals_folder, staged_names
 from adaline_cli.jobs.source import Source
 from adaline_cli.observer import SILENT, Observer
 
@@ -46,12 +44,7 @@ def equalize(
     course = of_capture(course_for(design, signals), "this design is no equalizer")
     design = placed_on(design, course.capture)
     course, paths = type(course)(design, course.capture), []
-    with ExitStack() as stack:
-        stage = None
-        if folder is not None:
-            stage = stack.enter_context(
-                files.staged_folder(folder, force=force, inputs=source.files)
-            )
+    with signals_folder(folder, course.wanted, force, source.files) as stage:
         with signal_sink(stage, course.wanted, len(course), observer) as sink:
             progress = observer.begin("Equalizing")
             training = train(design, course, progress=progress, sink=sink, points=1)

@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from adaline import files, prediction
+from adaline import prediction
 from adaline.course.scoring import Score
 from adaline.data import Signals
 from adaline.data.queries import Query
@@ -19,7 +18,7 @@ from adaline.errors import CheckError, ClippingWarning, InputError
 from adaline.formats import counted
 from adaline.parts import Values
 from adaline.revision import check_formats
-from adaline_cli.jobs.results import signal_names, signal_sink
+from adaline_cli.jobs.results import signal_names, signal_sink, signals_folder
 from adaline_cli.jobs.source import Source
 from adaline_cli.observer import SILENT, Observer
 
@@ -110,16 +109,11 @@ def filter_recording(
     names, withheld = signal_names(signals.wanted), 0
     if folder is None and not scored:
         raise InputError("without --desired there is only the output: give -o for its folder")
-    if folder and Path(folder).suffix.lower() == signals.wanted.suffix:
-        raise InputError(f"name a folder with -o: it will hold {' and '.join(names)}")
 
-    with ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings(action="ignore", category=ClippingWarning))
-        stage = None
-        if folder is not None:
-            stage = stack.enter_context(
-                files.staged_folder(folder, force=force, inputs=source.files)
-            )
+    with (
+        warnings.catch_warnings(action="ignore", category=ClippingWarning),
+        signals_folder(folder, signals.wanted, force, source.files) as stage,
+    ):
         with signal_sink(stage, signals.wanted, len(signals), observer) as write:
 
             def sink(output: Values, error: Values) -> None:

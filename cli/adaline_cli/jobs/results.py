@@ -1,11 +1,12 @@
 """A filter's signals and response as files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
+from adaline import files
 from adaline.course.scaling import user_weights
 from adaline.course.scoring import Sink
 from adaline.data import Recording
@@ -13,7 +14,7 @@ from adaline.data.forms import Samples
 from adaline.data.signals import channel_names
 from adaline.data.writing import csv_text, signal_writer
 from adaline.design import Design
-from adaline.files import MANIFEST
+from adaline.errors import InputError
 from adaline.parts import Values, as_parts, part_names
 from adaline_cli.observer import Observer
 
@@ -22,6 +23,18 @@ RESPONSE_FILE, FEEDBACK_FILE = "response.csv", "feedback.csv"
 
 def signal_names(like: Recording) -> list[str]:
     return [name + like.suffix for name in ("output", "error")]
+
+
+def signals_folder(
+    folder: str | Path | None, like: Recording, force: bool, inputs: Iterable[files.PathLike]
+) -> AbstractContextManager[Path | None]:
+    """A staged folder for a saved design's output and error, if one is asked for."""
+    if folder is None:
+        return nullcontext()
+    if Path(folder).suffix.lower() == like.suffix:
+        names = " and ".join(signal_names(like))
+        raise InputError(f"name a folder with -o: it will hold {names}")
+    return files.staged_folder(folder, force=force, inputs=inputs)
 
 
 @contextmanager
@@ -49,7 +62,7 @@ def signal_sink(
 
 
 def staged_names(stage: Path) -> list[Path]:
-    drafts = (path for path in stage.rglob("*") if path.is_file() and path.name != MANIFEST)
+    drafts = (path for path in stage.rglob("*") if path.is_file() and path.name != files.MANIFEST)
     return sorted((path.relative_to(stage) for path in drafts), key=lambda p: (len(p.parts), p))
 
 

@@ -37,6 +37,7 @@ _JUDGED_EIGHTHS = (5, 6, 7)  # of the capture, from its start
 
 class EqualizerCourse(Course):
     task: Signals
+    wanted: Recording
     defaults = Defaults(
         one_pass=True,
         standardises=False,
@@ -54,7 +55,8 @@ class EqualizerCourse(Course):
         curve = "The running error, against the sent symbols where they are known and in step, and "
         curve += "else against the decisions. The optimum is the best fixed filter."
         self.terms = Terms("symbols", "no equalizer", curve, "symbols", 1)
-        self._scored_runs: dict[Design, Values] = {}
+        # The start and the scored outputs of the latest run in float, and in fixed point.
+        self._latest_runs: dict[bool, tuple[Design, Values]] = {}
 
     @staticmethod
     def of(design: Design, signals: Signals) -> "EqualizerCourse":
@@ -99,6 +101,8 @@ class EqualizerCourse(Course):
                         run.mark(meter.stretch())
             score = meter.score()
             run.watch(score.mse, 1.0)
+            if design.learns_on_chip and epoch == epochs - 1:
+                self._latest_runs[design.precision is None] = design, np.vstack(meter.final)
             yield min(epoch + 1, design.recipe.epochs), score
 
     def final_score(self, trained: Design, last: Score, sink: Sink | None) -> Score:
@@ -125,11 +129,11 @@ class EqualizerCourse(Course):
 
     def scored_run(self, trained: Design) -> Values:
         """The scored outputs of the run that ended as this design."""
-        if trained not in self._scored_runs:
-            learns = trained.learns_on_chip and trained.recipe.epochs
-            start = replace(trained, weights=self.design.weights) if learns else trained
-            self._scored_runs = {trained: self.outputs(start, self.final)}
-        return self._scored_runs[trained]
+        learns, in_float = trained.learns_on_chip and trained.recipe.epochs, not trained.precision
+        start = replace(trained, weights=self.design.weights) if learns else trained
+        if in_float not in self._latest_runs or self._latest_runs[in_float][0] != start:
+            self._latest_runs[in_float] = start, self.outputs(start, self.final)
+        return self._latest_runs[in_float][1]
 
     @cached_property
     def _studied(self) -> range:
