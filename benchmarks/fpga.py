@@ -18,6 +18,7 @@ from adaline_sim import simulate
 from adaline_sim.package import generate
 
 SEEDS = (1, 2, 3)
+SPEED_GRADE = 8  # at which the public cores were timed
 FILTER = Design(taps=16, bias=False, step=2**-5, precision=Precision("Q1.15", "Q2.30", "Q1.15", 18))
 COMPLEX = replace(
     FILTER, taps=7, arch="pipelined", is_complex=True, precision=Precision(coefficient_bits=17)
@@ -51,7 +52,8 @@ def measure(name: str) -> str:
         verdict = simulate(folder).require()
         place = delayed(synthesise)
         runs: list[Synthesis] = Parallel(n_jobs=-1, prefer="threads")(
-            place(folder / "adaline_core.v", design, "ecp5-85k", seed) for seed in SEEDS
+            place(folder / "adaline_core.v", design, "ecp5-85k", seed, speed_grade=SPEED_GRADE)
+            for seed in SEEDS
         )
     rates = [run.samples_per_second / 1e6 for run in runs]
     median = statistics.median(rates)

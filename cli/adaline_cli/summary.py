@@ -157,6 +157,8 @@ def front_table(optimized: "Optimized") -> Grid:
 
 def synthesis_table(synthesis: "Synthesis") -> Grid:
     rows = [("device", synthesis.device)]
+    if synthesis.speed_grade:
+        rows.append(("speed grade", str(synthesis.speed_grade)))
     if synthesis.fmax_mhz and synthesis.samples_per_second:
         rows.append(("clock", f"{synthesis.fmax_mhz:.1f} MHz"))
         rows.append(("samples a second", f"{synthesis.samples_per_second:,.0f}"))

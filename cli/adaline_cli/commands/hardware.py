@@ -104,6 +104,9 @@ def synth(
             help="ecp5-25k, ecp5-45k, ecp5-85k, ice40-up5k, ice40-hx8k, xilinx-7.",
         ),
     ] = "ecp5-85k",
+    speed_grade: Annotated[
+        int | None, typer.Option(metavar="N", help="An ECP5's: 6, 7 or 8. Else 6, the slowest.")
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="For the placer.")] = 1,
     route: Annotated[bool, switch("Place and route, for the clock rate.")] = True,
     check: Annotated[bool, switch("Simulate the netlist too.", "--check")] = False,
@@ -114,7 +117,14 @@ def synth(
     from adaline_cli.jobs import synthesising
 
     synthesis, verdict = synthesising.synth(
-        folder, device, seed, route=route, check=check, samples=samples, observer=terminal
+        folder,
+        device,
+        seed,
+        speed_grade=speed_grade,
+        route=route,
+        check=check,
+        samples=samples,
+        observer=terminal,
     )
     display.show_synthesis(terminal, synthesis)
     terminal.answer(synthesis.as_dict() | ({"rtl": verdict.as_dict()} if verdict else {}))

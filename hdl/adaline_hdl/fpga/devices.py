@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from adaline.errors import InputError
 from adaline.formats import one_of
 from adaline.spec.resources import Resources
 
@@ -18,10 +19,15 @@ class Family(NamedTuple):
 
 
 class Device(NamedTuple):
+    name: str
     family: Family
     capacity: Resources | None  # None: resources are only counted
     nextpnr: tuple[str, ...]
-    speed: float = 1.0  # a cautious guess at a core's clock rate here, against an ECP5's
+    speed: float = 1.0  # a cautious guess at a core's clock rate here, against an ECP5's at grade 8
+    grade: int | None = None  # None if it comes in one speed
+
+    def __str__(self) -> str:
+        return self.name + f" at speed grade {self.grade}" * bool(self.grade)
 
 
 _LUT, _FLIP_FLOP = Resources(1, 0, 0, 0), Resources(0, 1, 0, 0)
@@ -83,24 +89,39 @@ XILINX_7 = Family(
 )
 
 
+_ECP5_SPEEDS = {6: 0.77, 7: 0.87, 8: 1.0}  # by grade, from the same cores routed at each
+
+
 def _ecp5(size: str, capacity: Resources) -> Device:
-    flags = (f"--{size}", "--package", "CABGA381", "--speed", "8", "--out-of-context")
-    return Device(ECP5, capacity, flags)
+    flags, slowest = (f"--{size}", "--package", "CABGA381", "--out-of-context"), min(_ECP5_SPEEDS)
+    return Device(f"ecp5-{size}", ECP5, capacity, flags, 1.0, slowest)
 
 
+def _ice40(size: str, family: Family, capacity: Resources, package: str, speed: float) -> Device:
+    return Device(f"ice40-{size}", family, capacity, (f"--{size}", "--package", package), speed)
+
+
+# The smallest first.
 DEVICES = {
-    "ecp5-25k": _ecp5("25k", Resources(24_288, 24_288, 28, 56)),
-    "ecp5-45k": _ecp5("45k", Resources(43_848, 43_848, 72, 108)),
-    "ecp5-85k": _ecp5("85k", Resources(83_640, 83_640, 156, 208)),
-    "ice40-up5k": Device(
-        ICE40_WITH_DSP, Resources(5_280, 5_280, 8, 30), ("--up5k", "--package", "sg48"), 0.2
-    ),
-    "ice40-hx8k": Device(
-        ICE40, Resources(7_680, 7_680, 0, 32), ("--hx8k", "--package", "ct256"), 0.35
-    ),
-    "xilinx-7": Device(XILINX_7, None, ()),
+    device.name: device
+    for device in (
+        _ice40("up5k", ICE40_WITH_DSP, Resources(5_280, 5_280, 8, 30), "sg48", 0.2),
+        _ice40("hx8k", ICE40, Resources(7_680, 7_680, 0, 32), "ct256", 0.35),
+        _ecp5("25k", Resources(24_288, 24_288, 28, 56)),
+        _ecp5("45k", Resources(43_848, 43_848, 72, 108)),
+        _ecp5("85k", Resources(83_640, 83_640, 156, 208)),
+        Device("xilinx-7", XILINX_7, None, ()),
+    )
 }
 
 
-def device_named(name: str) -> Device:
-    return DEVICES[one_of("the device", name.lower(), DEVICES)]
+def device_named(name: str, speed_grade: int | None = None) -> Device:
+    """At its slowest grade, unless another is given."""
+    device = DEVICES[one_of("the device", name.lower(), DEVICES)]
+    if speed_grade is None:
+        return device
+    if device.grade is None:
+        raise InputError(f"only an ECP5 has speed grades here: leave --speed-grade out for {name}")
+    if speed_grade not in _ECP5_SPEEDS:
+        raise InputError(f"the speed grade can't be {speed_grade}: give 6 (the slowest), 7 or 8")
+    return device._replace(speed=_ECP5_SPEEDS[speed_grade], grade=speed_grade)

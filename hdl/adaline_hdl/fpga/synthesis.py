@@ -37,6 +37,7 @@ class Synthesis:
     fmax_mhz: float | None = None  # only ever a rate that nextpnr timed on every path
     samples_per_second: float | None = None
     critical_path: str | None = None
+    speed_grade: int | None = None  # that the rates are for, if the device has grades
     remarks: tuple[str, ...] = ()
     netlist: tuple[Path, ...] = ()  # with its cell models
 
@@ -50,12 +51,13 @@ def synthesise(
     device: str,
     seed: int = 1,
     *,
+    speed_grade: int | None = None,
     route: bool = True,
     netlist_folder: Path | None = None,
     progress: Callable[[str], object] = lambda step: None,
 ) -> Synthesis:
     """Synthesise the file as it stands, between registers so that its ports' paths count too."""
-    target = device_named(device)
+    target = device_named(device, speed_grade)
     if verilog_path.suffix != ".v":
         raise InputError(f"Yosys reads Verilog, not {verilog_path.name}: generate it as Verilog")
     if route and target.capacity:
@@ -92,8 +94,9 @@ def synthesise(
     return replace(
         result,
         fmax_mhz=round(fmax, 2),
-        samples_per_second=round(beats * design.samples_per_symbol),
+        samples_per_second=round(beats * design.samples_per_clock * design.samples_per_symbol),
         critical_path=_critical_path(report),
+        speed_grade=target.grade,
     )
 
 
@@ -142,6 +145,7 @@ def _count(cells: list[dict[str, Any]], family: Family) -> Resources:
 
 def _place_and_route(folder: Path, design: Design, name: str, device: Device, seed: int) -> Any:
     arguments = [*device.nextpnr, "--json", "top.json", "--report", "report.json"]
+    arguments += ["--speed", str(device.grade)] if device.grade else []
     arguments += ["--freq", str(_TARGET_MHZ), "--timing-allow-fail", "--seed", str(seed)]
     try:
         run_nextpnr(folder, device.family.name, arguments, _routing_seconds(design, name))
