@@ -166,6 +166,8 @@ ARITHMETIC = [
     Flag("weight_format", str, "Qm.n", "Of the stored weights."),
     Flag("output_format", str, "Qm.n", "Of targets, nets and errors."),
     Flag("coefficient_bits", int, "N", "A weight's top bits, which the sum reads."),
+    Flag("multiplier_bits", int, "N", "Of a DSP block, for coefficients to fit. Else --device's."),
+    Flag("rounded_gain", bool, "", "Round step × error to the error's width, to save multipliers."),
     Flag("rounding", str, "MODE", "half-even, half-up, truncate."),
     Flag("overflow", str, "MODE", "saturate, wrap."),
 ]

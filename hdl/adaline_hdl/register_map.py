@@ -95,6 +95,7 @@ class RegisterMap:
             "mains": design.hum and [*mains.tuning_of(design), design.followed_harmonic],
             "votes_needed": rule.votes and design.votes_needed,
             "further_samples": design.samples_per_symbol - 1,
+            "gain_dropped_bits": widths.gain_dropped_bits(design),
             "wider_beats": design.samples_per_clock - 1,
             "blind_halvings": design.blind and design.blind_halvings,
             "looks_ahead": design.architecture.looks_ahead,

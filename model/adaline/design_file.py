@@ -35,6 +35,7 @@ def _to_version_3(document: Document) -> None:
 
 def _to_version_4(document: Document) -> None:
     document["core"]["samples_per_clock"] = 1
+    document["learning"]["rounded_gain"] = False
 
 
 # MIGRATIONS[n] edits a document of version n + 1 into one of version n + 2. A new setting needs
@@ -70,6 +71,7 @@ _SECTIONS: dict[str, tuple[type, tuple[str, ...]]] = {
             "epsilon_share",
             "expected_gain",
             "shrink_bits",
+            "rounded_gain",
             "guard_block",
             "blind",
             "tracking_halvings",

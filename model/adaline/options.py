@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from adaline.design import MAX_EPOCHS, MAX_GAIN_BITS, MAX_TAPS, Design, Recipe, with_weights
 from adaline.errors import InputError
-from adaline.formats import Precision, Q, make_plain, one_of, power_of_two_under, whole_number
+from adaline.formats import (
+    MAX_BITS,
+    Precision,
+    Q,
+    make_plain,
+    one_of,
+    power_of_two_under,
+    whole_number,
+)
 from adaline.parts import as_rows
 from adaline.spec import guard, mains, modem
 from adaline.spec.architectures import ARCHITECTURES
@@ -29,11 +37,12 @@ _HEADROOM = 8  # that an output's format may have for other reasons than gain
 _REGISTER_SHRINK_BITS = 3  # so that the step register has something to do
 _SAME_IN_DESIGN = (
     *("inputs", "outputs", "taps", "bias", "units", "vote", "step", "update", "leak", "epsilon"),
-    *("bulk_delay", "epsilon_share", "expected_gain", "shrink_bits"),
+    *("bulk_delay", "epsilon_share", "expected_gain", "shrink_bits", "rounded_gain"),
     *("hum", "followed_harmonic", "guard_block"),
     *("is_complex", "constellation", *modem.EQUALIZER_SETTINGS),
     *("arch", "lanes", "samples_per_clock", "frozen", "registers", "name"),
 )
+_FORMATS = ("input_format", "weight_format", "output_format")
 _IN_PRECISION = {
     "input_format": "input",
     "weight_format": "weight",
@@ -87,6 +96,7 @@ class Options:
     tolerance: float | None = None  # stop once the training rows' mean square error is this low
     schedule: str | None = None
     shrink_bits: int | None = None
+    rounded_gain: bool | None = None
     init: Any = None  # "zeros", "random", one number for all, or the weights, the bias last
     scale: bool | None = None
     shuffle: bool | None = None
@@ -100,6 +110,7 @@ class Options:
     coefficient_bits: int | None = None
     rounding: str | None = None
     overflow: str | None = None
+    multiplier_bits: int | None = None  # of a DSP block, which an automatic coefficient is to fit
 
     arch: str | None = None
     lanes: int | None = None
@@ -121,6 +132,8 @@ class Options:
             whole_number("epochs", self.epochs, 1, MAX_EPOCHS)
         if self.taps is not None:
             whole_number("taps", self.taps, 0, MAX_TAPS)
+        if self.multiplier_bits is not None:
+            whole_number("multiplier bits", self.multiplier_bits, 2, MAX_BITS)
         if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
             raise InputError(f"the tolerance can't be {self.tolerance}: give 0 or more")
         for name, hertz in self.given("hum", "sample_rate").items():
@@ -338,7 +351,8 @@ def blank_design(options: Options, fixed: bool = True) -> Design:
             q = Precision(q.input, "Q4.28", "Q4.12")  # targets of ±1 need room on both sides
         if design.constellation:
             q = Precision("Q3.13", "Q3.29", "Q3.13")  # a signal of unit power peaks near 3
-        q = options.precision(replace(q, coefficient_bits=usual_coefficient_bits(design)))
+        bits = usual_coefficient_bits(design, options.multiplier_bits)
+        q = options.precision(replace(q, coefficient_bits=bits))
         design = replace(design, precision=q)
         if design.follows_level and options.expected_gain is None:
             gain = min(q.output.full_scale / q.input.full_scale, q.weight.full_scale)

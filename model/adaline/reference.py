@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from adaline.design import Design
-from adaline.formats import Q
+from adaline.formats import Q, split_step
 from adaline.reference_equalizer import Decider
 from adaline.reference_guard import Guard, octave
 from adaline.reference_mains import Mains
@@ -21,6 +21,7 @@ from adaline.reference_numbers import converted, fitted, rounded, values_of, wor
 from adaline.spec import rules
 from adaline.spec.guard import EMPHASIS_SHIFT
 from adaline.spec.lookahead import form_of
+from adaline.spec.widths import gain_dropped_bits
 from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_MASK, SHRINK_SHIFT, Results, Stream
 
 
@@ -200,6 +201,9 @@ class Reference:
     def change(self, lesson: Lesson, unit: int) -> Any:
         """The delta rule."""
         errors = factor(lesson.errors, self.rule.error_factor)
+        if places := gain_dropped_bits(self.design):
+            share = Fraction(split_step(self.design.step)[0], 2**places)
+            errors = rounded(share * errors, self.output, self.rounding) / share
         x = factor(lesson.x, self.rule.data_factor)
         return rounded(lesson.step * direction(errors, unit, x), self.weight, self.rounding)
 

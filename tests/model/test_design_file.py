@@ -148,7 +148,7 @@ is_complex constellation samples_per_symbol feedback_taps blind tracking_halving
 training_symbols first_symbol
 """
 ADDED_IN_4 = """
-samples_per_clock
+samples_per_clock rounded_gain
 """
 
 

@@ -23,29 +23,31 @@ class Power(NamedTuple):
     lacks_bias: bool
 
 
-def step_times_format(design: Design, value: Q, boosts: int = 0) -> Q:
-    """The exact format of μ·value, for every shrink of the step and up to `boosts` doublings."""
+def step_times_format(design: Design, value: Q) -> Q:
+    """The exact format of μ·value, for every shrink of the step."""
     mantissa, shift = split_step(design.step)
-    integer = value.integer + (mantissa - 1).bit_length() - shift + boosts
+    integer = value.integer + (mantissa - 1).bit_length() - shift
     return Q(integer, value.fraction + shift + design.max_shrink)
 
 
 @inline
-def step_times(design: Design, value: Wire, shrink: Any, boost: Any = 0, boosts: int = 0) -> Any:
-    """μ·2**(boost − shrink)·value. A constant power-of-two step is only a matter of format."""
-    mantissa = split_step(design.step)[0]
-    if mantissa == 1 and not design.max_shrink and not boosts:
+def step_times(design: Design, value: Wire, shrink: Any) -> Any:
+    """μ·2**−shrink·value. A constant power-of-two step is only a matter of format."""
+    if split_step(design.step)[0] == 1 and not design.max_shrink:
         return value
     else:
-        stepped = variable(step_times_format(design, value.format, boosts))
+        stepped = variable(step_times_format(design, value.format))
         stepped[:] = times_mantissa(design, value)
-        if design.max_shrink or boosts:
-            note("The format suits the least step, so any larger one shifts left.")
-            places = variable(Unsigned.below(design.max_shrink + boosts + 1))
-            _count_doublings(design, places, shrink, boost)
-            return stepped << places
-        else:
-            return stepped
+        return at_own_step(design, stepped, shrink) if design.max_shrink else stepped
+
+
+@inline
+def at_own_step(design: Design, least: Wire, shrink: Any, boost: Any = 0) -> Any:
+    """A value at the least step, in a variable that has room for it at this sample's."""
+    note("The format suits the least step, so any larger one shifts left.")
+    places = variable(doublings_format(design))
+    _count_doublings(design, places, shrink, boost)
+    return least << places
 
 
 @inline
@@ -67,17 +69,21 @@ def _count_doublings(design: Design, places: Wire, shrink: Any, boost: Any) -> N
         places[:] = places + design.max_shrink - shrink
 
 
-def doublings(pipe: Pipeline, design: Design, shrink: Words | None, boost: Words) -> Words:
-    count_format = Unsigned.below(most_doublings(design) + 1)
+def doublings(pipe: Pipeline, design: Design, shrink: Words | None, boost: Words | None) -> Words:
+    count_format = doublings_format(design)
 
-    @pipe.stage("doublings", count_format, boost.count, shrink, boost)
-    def counts(unit: Any, shrink: Words | None, boost: Words) -> Any:
+    @pipe.stage("doublings", count_format, boost.count if boost else 1, shrink, boost)
+    def counts(unit: Any, shrink: Words | None, boost: Words | None) -> Any:
         """[w_i] How many times this sample's step is larger than the least, in doublings."""
         places = variable(count_format)
-        _count_doublings(design, places, shrink[0] if shrink else 0, boost[unit])
+        _count_doublings(design, places, shrink[0] if shrink else 0, boost[unit] if boost else 0)
         return places
 
     return counts
+
+
+def doublings_format(design: Design) -> Unsigned:
+    return Unsigned.below(most_doublings(design) + 1)
 
 
 def most_doublings(design: Design) -> int:

@@ -10,7 +10,7 @@ from adaline.spec.mains import tuning_of
 from adaline_hdl.blocks.arithmetic import is_sign, rounded_format
 from adaline_hdl.blocks.complex_product import form_of
 from adaline_hdl.blocks.regressor import lines_of
-from adaline_hdl.blocks.update import gain_format, least_gain_format
+from adaline_hdl.blocks.update import doubled_format, doubles_products, gain_format
 from adaline_hdl.fpga.devices import Device
 from adaline_hdl.netlist.circuit import BLOCK_RAM_DEPTH
 from adaline_hdl.ports import output_fields
@@ -159,7 +159,7 @@ def _step(bill: Bill, design: Design, squarers: int) -> None:
     q, normalises = design.fixed, design.learning_rule.has_epsilon
     if split_step(design.step)[0] > 1:
         bill.multiply(design.nets, widths.teaching_format(design), Q(9, 0))
-    if not (normalises and design.architecture.has_lanes):
+    if not doubles_products(design):
         shifts = 5 if normalises else design.shrink_bits
         bill.luts += design.nets * gain_format(design).bits * shifts
     if normalises:
@@ -172,12 +172,11 @@ def _step(bill: Bill, design: Design, squarers: int) -> None:
 
 def _update(bill: Bill, design: Design, terms: int, products: int, registered: bool) -> None:
     q, gain, direction = design.fixed, gain_format(design), widths.direction_format(design)
-    change = rounded_format(gain * direction, q.weight.fraction).bits
-    if design.architecture.has_lanes and design.learning_rule.has_epsilon:
-        each = bill.multiply_parts(design, products, least_gain_format(design), direction)
+    each = bill.multiply_parts(design, products, gain, direction)
+    if doubles_products(design):
+        gain = doubled_format(design, gain)
         bill.luts += products * 4 * (gain * direction).bits  # the shifter after it
-    else:
-        each = bill.multiply_parts(design, products, gain, direction)
+    change = rounded_format(gain * direction, q.weight.fraction).bits
     if design.is_complex:  # each part is joined from two real products
         bill.luts += terms * (gain * direction).bits
         bill.flip_flops += registered * terms * each * (gain * direction).bits

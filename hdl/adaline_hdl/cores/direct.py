@@ -1,10 +1,12 @@
 """The textbook circuit: sum, quantize, compare and update, all in one clock."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from adaline.design import Design
+from adaline.formats import Q
 from adaline.spec.guard import BACKGROUND, CANDIDATE
 from adaline_hdl.blocks import decider, madaline, step, two_path, update
 from adaline_hdl.blocks.arithmetic import product
@@ -19,7 +21,7 @@ from adaline_hdl.blocks.weighted_sum import TOP_BITS, coefficients, times_input,
 from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.bill import Bill, side_by_side, slowed
 from adaline_hdl.cores.protocol import Timing
-from adaline_hdl.netlist import Circuit, Pipeline, Words, all_of
+from adaline_hdl.netlist import Circuit, Pipeline, Words, all_of, inline, variable
 
 
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
@@ -97,8 +99,9 @@ def _learn(
     adapts = madaline.adapting_units(
         logic, design, result.nets, result.votes, sample.targets, sample.learns
     )
-    change_format = changes.format if changes else gains.format * directions.format
-    bank.learn(sample.valid[0], adapts, sample.last, change_of, change_format, host)
+    exact = changes.format if changes else gains.format * directions.format
+    own = _at_own_step(logic, design, change_of, exact, sample.shrink, boost)
+    bank.learn(sample.valid[0], adapts, sample.last, *own, host)
 
 
 def _learn_on_two_paths(
@@ -123,9 +126,33 @@ def _learn_on_two_paths(
     def change_of(which: int, i: Any) -> Any:
         return product(gains[which], (bright_x if which == BACKGROUND else x)[i])
 
-    change_format = gains.format * x.format
-    bank.learn(valid[0], lessons.adapts, None, change_of, change_format, host, lessons.copies)
+    exact = gains.format * x.format
+    own = _at_own_step(logic, design, change_of, exact, sample.shrink, lessons.boosts)
+    bank.learn(valid[0], lessons.adapts, None, *own, host, lessons.copies)
     return lessons.held
+
+
+def _at_own_step(
+    logic: Pipeline,
+    design: Design,
+    product_of: Callable[..., Any],
+    exact: Q,
+    shrink: Words | None,
+    boost: Words | None,
+) -> tuple[Callable[..., Any], Q]:
+    """Each weight's change and its format, from the gain's product with its input."""
+    if not update.doubles_products(design):
+        return product_of, exact
+    doublings = step.doublings(logic, design, shrink, boost)
+    whole = update.doubled_format(design, exact)
+
+    @inline
+    def change_of(unit: Any, i: Any) -> Any:
+        gain_product = variable(exact)
+        gain_product[:] = product_of(unit, i)
+        return update.doubled(whole, gain_product, doublings[unit])
+
+    return change_of, whole
 
 
 def cost(bill: Bill, design: Design) -> None:

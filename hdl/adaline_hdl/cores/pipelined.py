@@ -19,7 +19,6 @@ from adaline_hdl.blocks.weighted_sum import (
     adder_tree,
     coefficients,
     products,
-    round_all,
 )
 from adaline_hdl.blocks.weights import WeightBank, constant_weights
 from adaline_hdl.cores.bill import Bill, side_by_side, slowed
@@ -126,9 +125,8 @@ class PipelinedCore:
         self, bank: WeightBank, learning: Words, errors: Words, boost: Words | None
     ) -> tuple[int, Words]:
         design, pipe, sample = self.design, self.pipe, self.sample
-        q = design.fixed
         exact = self._exact_changes(errors, boost)
-        changes = round_all(pipe, "change", exact, q.weight.fraction, q.rounding, "w_i")
+        changes = update.rounded_changes(pipe, design, exact, sample.shrink, boost)
         last = self._while_valid("ending", sample.last) if design.batched else None
         stage, (changes, learning, last) = pipe.align(changes, learning, last)
 

@@ -83,7 +83,7 @@ def _with_ranges(
     """The formats given, and for the rest, ones of the usual length with room to spare."""
     defaults, largest = course.defaults, max(course.target_peak, peaks.net, peaks.error)
     formats: dict[str, Any] = {"input": input_format(course, options, unseen[0])}
-    formats["coefficient_bits"] = usual_coefficient_bits(design)
+    formats["coefficient_bits"] = usual_coefficient_bits(design, options.multiplier_bits)
     if options.output_format is None:
         port = course.port_peaks[1]
         output = _holding(

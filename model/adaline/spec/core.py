@@ -41,6 +41,7 @@ class CoreSpec:
     epsilon_share: float = 2.0**-EPSILON_SHIFT  # of the inputs' peak power
     expected_gain: float = 1.0  # the target counts as so many times smaller
     shrink_bits: int = 0  # TUSER bits that halve the step
+    rounded_gain: bool = False  # the step's mantissa times the error keeps the error's width
     guard_block: int = 256  # two-path: samples over which a copy of the background is scored
     blind: bool = False  # an equalizer that can open the eye with no training symbols
     tracking_halvings: int = 0  # of the error, where it is set against a decision

@@ -14,9 +14,12 @@ from adaline.spec.rules import EPSILON_SHIFT, is_sign
 _INT64_MAX = (1 << 63) - 1
 
 
-def usual_coefficient_bits(design: CoreSpec) -> int:
-    """To fit an 18-bit multiplier, which for a complex product takes the sum of two parts."""
-    return 18 - design.is_complex
+def usual_coefficient_bits(design: CoreSpec, multiplier_bits: int | None = None) -> int:
+    """To fit an 18-bit multiplier, which for a complex product takes the sum of two parts.
+
+    Beside a narrower one, a little logic takes that sum's extra bit.
+    """
+    return min(18 - design.is_complex, multiplier_bits or 18)
 
 
 def teaching_format(design: CoreSpec) -> Q:
@@ -39,9 +42,17 @@ def update_shift(design: CoreSpec) -> int:
     return shift - 2 * design.fixed.input.fraction if design.learning_rule.has_epsilon else shift
 
 
+def gain_dropped_bits(design: CoreSpec) -> int:
+    """Low bits that are rounded off the step's mantissa times the teaching word."""
+    rule = design.learning_rule
+    rounds = design.rounded_gain and design.precision and not is_sign(rule.error_factor)
+    return (split_step(design.step)[0] - 1).bit_length() if rounds and rule.on_chip else 0
+
+
 def largest_gain(design: CoreSpec) -> int:
     """The most that the step's mantissa times the teaching word can be."""
-    return split_step(design.step)[0] * -teaching_format(design).min_word
+    mantissa = max(split_step(design.step)[0], 1 << gain_dropped_bits(design))
+    return mantissa * -teaching_format(design).min_word
 
 
 def largest_update(design: CoreSpec) -> int:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from adaline.design import Design
+from adaline.formats import split_step
 from adaline.spec.guard import BACKGROUND, CANDIDATE, FOREGROUND
 from adaline_hdl.blocks import decider, madaline, step, two_path, update
 from adaline_hdl.blocks.axil import Events, registers
@@ -117,11 +118,13 @@ def _update(
     boost: Words | None,
     adapts: Words,
 ) -> Pending:
-    if boost is None:
-        gains = update.gains(pipe, design, errors, sample.shrink, None)
-        return Pending(gains, adapts, ends_batch=sample.last)
-    doublings = step.doublings(pipe, design, sample.shrink, boost)
-    return Pending(update.least_gains(pipe, design, errors), adapts, doublings, None, sample.last)
+    doublings = None
+    if update.doubles_products(design):
+        doublings = step.doublings(pipe, design, sample.shrink, boost)
+        if split_step(design.step)[0] == 1:  # the gain is mere wiring, which needs no register
+            pipe = Pipeline(pipe.circuit)
+    gains = update.gains(pipe, design, errors, sample.shrink, boost)
+    return Pending(gains, adapts, doublings, None, sample.last)
 
 
 def cost(bill: Bill, design: Design) -> None:

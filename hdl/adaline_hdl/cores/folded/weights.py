@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from adaline.design import Design
-from adaline.formats import Q
 from adaline.spec.guard import FOREGROUND
 from adaline_hdl.blocks import step, update
 from adaline_hdl.blocks.complex_product import factor
@@ -12,7 +11,7 @@ from adaline_hdl.blocks.host import Host
 from adaline_hdl.blocks.weighted_sum import coefficient, coefficients, products, round_all
 from adaline_hdl.blocks.weights import starting_words
 from adaline_hdl.cores.folded.scan import Scan
-from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Unsigned, Words, inline, variable
+from adaline_hdl.netlist import FLAG, Circuit, Pipeline, Words, inline, variable
 
 
 @dataclass(frozen=True)
@@ -27,12 +26,11 @@ class Pending:
 
     @staticmethod
     def declare(circuit: Circuit, design: Design) -> "Pending":
-        units, late = design.nets * design.weight_sets, design.learning_rule.has_epsilon
+        units, late = design.nets * design.weight_sets, update.doubles_products(design)
         choosers = units if design.learning_rule.votes or design.guarded else 1
-        gain = update.least_gain_format(design) if late else update.gain_format(design)
-        doublings, sets = Unsigned.below(step.most_doublings(design) + 1), design.weight_sets
+        doublings, sets = step.doublings_format(design), design.weight_sets
         return Pending(
-            circuit.words("pending_gain", gain, units),
+            circuit.words("pending_gain", update.gain_format(design), units),
             circuit.words("pending_adapts", FLAG, choosers),
             circuit.words("pending_doublings", doublings, sets) if late else None,
             circuit.words("pending_copies", FLAG, sets) if design.guarded else None,
@@ -160,16 +158,13 @@ def _changes(scan: Scan, old_inputs: Words, pending: Pending) -> Words:
 
 
 def _doubled(scan: Scan, least: Words, doublings: Words) -> Words:
-    """A shifter after the multiplier saves the several that a gain of any size would need."""
-    whole = Q(least.format.integer + step.most_doublings(scan.design), least.format.fraction)
+    whole = update.doubled_format(scan.design, least.format)
     unit = scan.unit if doublings.count > 1 else None
 
     @scan.pipe.stage("doubled_change", whole, least.count, least, unit)
     def doubled(lane: Any, least: Words, unit: Words | None) -> Any:
         """[w_i] Each change at the least step, brought to the sample's own."""
-        widened = variable(whole)
-        widened[:] = least[lane]
-        return widened << doublings[unit[0] if unit else 0]
+        return update.doubled(whole, least[lane], doublings[unit[0] if unit else 0])
 
     return doubled
 
