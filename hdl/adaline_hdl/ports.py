@@ -37,13 +37,13 @@ class Field:
 
 
 def input_fields(design: Design) -> tuple[Field, Field]:
-    """The fields of `s_axis_tdata`."""
+    """The fields of one sample in `s_axis_tdata`."""
     inputs = Field("input", 0, design.port_inputs, design.fixed.input)
     return inputs, Field("target", inputs.end, design.port_targets, design.fixed.output)
 
 
 def output_fields(design: Design) -> tuple[Field, Field, Field]:
-    """The fields of `m_axis_tdata`."""
+    """The fields of one result in `m_axis_tdata`."""
     nets = Field("net", 0, design.nets, design.fixed.output)
     errors = Field("error", nets.end, design.nets, design.fixed.output)
     if design.constellation:
@@ -55,6 +55,13 @@ def output_fields(design: Design) -> tuple[Field, Field, Field]:
 
 def beat_name(design: Design) -> str:
     """What one transfer on either stream stands for."""
+    if design.samples_per_clock > 1:
+        return "beat"
+    return sample_name(design)
+
+
+def sample_name(design: Design) -> str:
+    """What gives one result."""
     return "symbol" if design.constellation else "sample"
 
 
@@ -64,6 +71,7 @@ def known_bit(design: Design) -> int:
 
 
 def user_bits(design: Design) -> int:
+    """Of `s_axis_tuser`, for one sample."""
     return known_bit(design) + bool(design.constellation)
 
 
@@ -75,19 +83,27 @@ def ports(design: Design) -> list[Port]:
         known = f"bit {known_bit(design)} says that the target is known"
         control = f"{control}; {known}" if design.learns_on_chip else known
     carried = "the noisy signal" if design.hum else "inputs, then targets"
+    places = design.samples_per_clock
+    unit, each = ("beat", "for each place, ") if places > 1 else ("sample", "")
+    taken, given = (places * fields(design)[-1].end for fields in (input_fields, output_fields))
     streams = [
         Port("clk", "input", 1, "clock, rising edge"),
         Port("rst", "input", 1, "synchronous, active high; loads the design's weights"),
-        Port("s_axis_tvalid", "input", 1, "a sample is offered"),
+        Port("s_axis_tvalid", "input", 1, f"a {unit} is offered"),
         Port("s_axis_tready", "output", 1, "the core takes it"),
-        Port("s_axis_tdata", "input", input_fields(design)[-1].end, carried),
+        Port("s_axis_tdata", "input", taken, each + carried),
+        Port(
+            "s_axis_tkeep", "input", taken // 8, "a bit a byte, low in a last beat's empty places"
+        ),
         Port("s_axis_tlast", "input", 1, "ends a batch or stream: applies updates, drains results"),
-        Port("s_axis_tuser", "input", user_bits(design), control),
+        Port("s_axis_tuser", "input", places * user_bits(design), each + control),
         Port("m_axis_tvalid", "output", 1, "a result is offered"),
         Port("m_axis_tready", "input", 1, "the receiver takes it"),
-        Port("m_axis_tdata", "output", output_fields(design)[-1].end, "nets, errors, decision"),
-        Port("m_axis_tlast", "output", 1, "the sample's s_axis_tlast"),
+        Port("m_axis_tdata", "output", given, each + "nets, errors, decision"),
+        Port("m_axis_tkeep", "output", given // 8, "a bit a byte, low in the empty places"),
+        Port("m_axis_tlast", "output", 1, f"the {unit}'s s_axis_tlast"),
     ]
+    streams = [port for port in streams if places > 1 or not port.name.endswith("tkeep")]
     return (
         streams + _register_ports(RegisterMap(design).address_bits) if design.registers else streams
     )

@@ -10,6 +10,7 @@ from adaline.design import Design
 from adaline.learner import Learner
 from adaline.stream import FREEZE, KNOWN, LAST, SHRINK_MASK, SHRINK_SHIFT, Results, Stream
 from adaline_hdl import register_map as regs
+from adaline_sim.beats import places_of
 from adaline_sim.bench.contract import ALL_STROBES, signed
 
 WORD = 0xFFFFFFFF
@@ -29,7 +30,7 @@ class CoreModel:
         self.learner = Learner(design, tally=design.registers)
         self._layout = regs.RegisterMap(design)
         self._levels = [0, 0, 0]
-        self._freeze = self._shrink = self._samples = self._power = 0
+        self._freeze = self._shrink = self._samples = self._power = self._place = 0
         self._low_written = self._high_read = 0
         self._overflows_cleared = [0.0] * len(_OVERFLOW_FLAGS)
 
@@ -40,7 +41,9 @@ class CoreModel:
         control = stream.control & (LAST | KNOWN | FREEZE) | self._freeze | shrink << SHRINK_SHIFT
         results = self.learner.run(replace(stream, control=control))
         self._samples += len(stream)
-        squares = (results.errors[:, 0] >> self._layout.power_dropped_bits) ** 2
+        places = places_of(stream.control, self.design.samples_per_clock, self._place)
+        self._place, heard = int(places[-1]), places[:-1] == 0
+        squares = (results.errors[heard, 0] >> self._layout.power_dropped_bits) ** 2
         self._power = _fading_sum(self._power, squares)
         if self._layout.gauges:
             for n, words in enumerate((stream.targets, results.nets, results.errors)):

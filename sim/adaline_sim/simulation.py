@@ -149,11 +149,12 @@ def _feed(
         stopping = began > deadline or bench.mismatch is not None
         piece, following = following.split(size)
         following = following or next(bursts, None)
-        bench.send(writer.encode(piece, final=stopping or following is None, report=True))
-        pieces += 1
-        bench.wait_for_report(pieces - 1)
-        if pieces == 2 and seconds is not None:  # the simulator has loaded by now
-            deadline = time.monotonic() + seconds
+        if vectors := writer.encode(piece, final=stopping or following is None, report=True):
+            bench.send(vectors)
+            pieces += 1
+            bench.wait_for_report(pieces - 1)
+            if pieces == 2 and seconds is not None:  # the simulator has loaded by now
+                deadline = time.monotonic() + seconds
         if time.monotonic() - began > _PIECE_SECONDS:
             size = max(size // 2, 1)
         elif len(piece) == size and size * line_bytes < _PIECE_BYTES:
@@ -232,6 +233,7 @@ def _decoded(design: Design, *printed: str) -> Mismatch:
     labels = {
         "decision": f"{name}[{index}]" if design.constellation else name,
         "tlast": name,
+        "tkeep": name,
         "register": f"register {address}",
         "response": f"response at {address}",
     }

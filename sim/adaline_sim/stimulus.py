@@ -99,8 +99,8 @@ class _Author:
 
     def bursts(self) -> Iterator[Burst]:
         # The bench measures latency and rate on an opening without pauses or TLAST.
-        times = timing(self.design)
-        opening = self.learnable(times.latency // times.clocks_per_sample + 4)
+        times, places = timing(self.design), self.design.samples_per_clock
+        opening = self.learnable(places * (times.latency // times.clocks_per_sample + 4))
         yield self.played(Burst(replace(opening, control=np.zeros_like(opening.control))))
         share, aimed = self.share, min(self.share, _MOST_AIMED)
         while True:
@@ -110,8 +110,9 @@ class _Author:
             yield self.burst(self.drawn(2 * share, self.of_any_size), probe=True)
             yield self.burst(self.against_the_weights(share))
             # A reset in each clock of a sample's way through the core, the latest first.
-            for wait in range(times.latency, -1, -1)[: share // 2]:
-                yield self.played(Burst(self.drawn(2, self.uniform), reset=True, wait=wait))
+            for wait in range(times.latency, -1, -1)[: share // (2 * places)]:
+                stream = self.drawn(2 * places, self.uniform)
+                yield self.played(Burst(stream, reset=True, wait=wait))
             yield self.burst(self.drawn(3 * share, self.sparse), reset=True, probe=True)
             yield self.burst(self.drawn(2 * share, self.extreme))
             yield self.burst(self.drawn(2 * share, self.uniform), probe=True)
@@ -128,7 +129,7 @@ class _Author:
                 yield from self.with_a_host(share)
             # Resets that find the core in many states: full, stalled, about to drain.
             for _ in range(max(share // 8, 1)):
-                count = int(self.random.integers(1, 2 * times.update_delay + 12))
+                count = int(self.random.integers(1, places * (2 * times.update_delay + 12)))
                 yield self.burst(self.drawn(min(count, 2 * share), self.uniform), reset=True)
             yield self.burst(self.learnable(share), reset=True)
 
@@ -204,7 +205,7 @@ class _Author:
     def learnable(self, count: int, disturbed: bool = False) -> Stream:
         """A linear teacher at a level where the step is stable, so that nothing saturates."""
         design, q = self.design, self.q
-        stale = design.update_delay + (4 if design.batched else 1)
+        stale = design.stale_samples + (4 if design.batched else 1)
         stable = (
             np.inf
             if design.learning_rule.has_epsilon
@@ -329,7 +330,12 @@ class _Author:
         yield self.burst(self.drawn(1, self.of_any_size), probe=True)
         samples = []
         first = int(self.random.integers(12))
-        for turn in range(first, first + count - 1):
+        places = self.design.samples_per_clock
+        for turn in range(first, first + -(-(count - 1) // places)):
+            if place := int(self.random.integers(places)):  # each has its own arithmetic to aim at
+                samples.append(self.drawn(place, self.of_any_size))
+                samples[-1].control[:] &= 0xFF ^ LAST
+                self.advance(samples[-1])
             samples.append(self.aimed_sample(turn))
             self.advance(samples[-1])
         parts = zip(*((s.inputs, s.targets, s.control) for s in samples), strict=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from adaline.design import Design
 from adaline_hdl import register_map as regs
 from adaline_hdl.ports import input_fields, output_fields
+from adaline_sim.beats import BeatPacker, Transfers
 from adaline_sim.bench.contract import (
     PROBE,
     RESPONSE_SHIFT,
@@ -35,6 +36,8 @@ class VectorWriter:
         self._random = np.random.default_rng(seed)
         self._longest_pause = longest_pause(design)
         self._model = CoreModel(design)
+        self._packer = BeatPacker(design.samples_per_clock, seed)
+        self._reset_due = False
         self._since_sound = self._reach = 0  # samples from the first that wasn't 0, and the most
 
     @property
@@ -44,42 +47,51 @@ class VectorWriter:
         return min(max(taps + self.design.bulk_delay - self._reach, 0), taps)
 
     def encode(self, burst: Burst, final: bool = False, report: bool = False) -> bytes:
-        """The next burst's vectors. With `report`, the bench says when it reaches them."""
+        """The next burst's vectors. With `report`, the bench says when it reaches them.
+
+        There are none if it completes no beat. A reset discards the samples of such a beat.
+        """
         if burst.reset:
             self._model, self._since_sound = CoreModel(self.design), 0
+            self._packer.discard()
+            self._reset_due = True
         probe = burst.probe or final
         stream = with_last(burst.stream) if probe else burst.stream
         nets, errors, decisions = self._model.run(stream)
-        self.samples += len(stream)
         sounding = np.logical_or.accumulate(stream.inputs.any(axis=1) | bool(self.design.hum))
         self._since_sound += len(stream) if self._since_sound else int(sounding.sum())
         self._reach = max(self._reach, self._since_sound)
 
-        flags, idles, stalls = self._pauses(burst)
-        flags[0] |= Flag.RESET * burst.reset | Flag.REPORT * report
-        idles[0] += min(burst.wait, self._longest_pause)
-        flags[-1] |= Flag.PROBES * probe
-        vectors = self._lines(
-            *map(
-                big_endian,
-                (flags, idles, stalls, on_the_bus(self.design, stream.control)),
-                SAMPLE_HEAD,
-            ),
+        transfers = Transfers(
+            on_the_bus(self.design, stream.control)[:, None],
             pack(input_fields(self.design), (stream.inputs, stream.targets)),
             pack(output_fields(self.design), (nets, errors, decisions.reshape(len(stream), -1))),
         )
+        count = len(stream)
+        if self.design.samples_per_clock > 1:
+            transfers, count = self._packer.pack(transfers)
+        if not count:
+            return b""
+        self.samples += count
+
+        flags, idles, stalls = self._pauses(burst, len(transfers.control))
+        flags[0] |= Flag.RESET * self._reset_due | Flag.REPORT * report
+        self._reset_due = False
+        idles[0] += min(burst.wait, self._longest_pause)
+        flags[-1] |= Flag.PROBES * probe
+        vectors = self._lines(*map(big_endian, (flags, idles, stalls), SAMPLE_HEAD), *transfers)
         if probe:
             ending = (Action.FINISH if final else Action.RESUME, 0, self.samples)
             probes = np.array([*self._probes(burst), ending], np.uint64)
             vectors += self._lines(*map(big_endian, probes.T, PROBE))
         return vectors
 
-    def _pauses(self, burst: Burst) -> tuple[NDArray[Any], ...]:
+    def _pauses(self, burst: Burst, count: int) -> tuple[NDArray[Any], ...]:
         """Flags, idles and stalls: mostly a clock or two, sometimes enough to empty or fill up."""
         if not burst.idles and not burst.stalls:
-            return tuple(np.zeros((3, len(burst)), np.uint16))
-        # One row of draws a sample, so that a run is the same however it is cut into pieces.
-        draws = self._random.random((len(burst), 5)).T
+            return tuple(np.zeros((3, count), np.uint16))
+        # One row of draws a transfer, so that a run is the same however it is cut into pieces.
+        draws = self._random.random((count, 5)).T
         lengths = (self._longest_pause + 1) ** draws[:2] ** 2
         idles, stalls = lengths.astype(np.uint16) * (draws[2:4] < [[burst.idles], [burst.stalls]])
         return ((stalls > 0) & (draws[4] < 0.3)) * int(Flag.AWAIT), idles, stalls

@@ -41,6 +41,7 @@ _TWO_PATH |= {"precision": Precision("Q2.10", "Q2.18", "Q2.10", coefficient_bits
 _COMPLEX = {**_FILTER, "taps": 2, "is_complex": True}
 _EQUALIZER = {**_COMPLEX, "blind": True, "tracking_halvings": 1, "blind_halvings": 1}
 _EQUALIZER |= {"precision": Precision("Q3.5", "Q2.10", "Q3.5", coefficient_bits=9)}
+_BEATS = {**_FILTER, "arch": "pipelined"}
 _CORES: dict[str, dict[str, Any]] = {
     "direct filter": {**_FILTER, "shrink_bits": 1},
     "direct classes": {"inputs": 2, "outputs": 3, "update": "batch", "precision": _WRAPPING},
@@ -55,6 +56,8 @@ _CORES: dict[str, dict[str, Any]] = {
     "pipelined vector": {"inputs": 2, "arch": "pipelined"},
     "lookahead filter": {**_FILTER, "taps": 2, "arch": "lookahead"},
     "pipelined complex": {**_COMPLEX, "arch": "pipelined"},
+    "pipelined beats": {**_BEATS, "samples_per_clock": 4, "bulk_delay": 9, "registers": True},
+    "pipelined nlms beats": {**_BEATS, "samples_per_clock": 2, "rule": "nlms", "shrink_bits": 1},
     "direct 16qam": {**_EQUALIZER, "constellation": "16qam", "feedback_taps": 1},
     "folded 8psk": {**_EQUALIZER, "constellation": "8psk", "arch": "folded"},
 }

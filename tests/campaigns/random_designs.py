@@ -41,6 +41,12 @@ def random_modem(seed: int, **fixed: Any) -> Design:
     return _modem_attempt(draw, fixed)
 
 
+def random_beats(seed: int) -> Design:
+    """A pipelined filter or equalizer, real or complex, that takes several samples a clock."""
+    draw = random_modem if seed % 2 else random_design
+    return draw(seed, arch="pipelined", samples_per_clock=(2, 4)[seed // 2 % 2])
+
+
 def with_random_weights(design: Design, seed: int) -> Design:
     """Starting weights from tiny to most of the range, so that the first nets already count."""
     draw = random.Random(seed)

@@ -13,15 +13,16 @@ from adaline.design import Design
 from adaline_hdl.cores import timing
 from adaline_sim import scenes
 from tests.campaigns.conformance import check_design
-from tests.campaigns.random_designs import random_design, random_modem
+from tests.campaigns.random_designs import random_beats, random_design, random_modem
 
 _SHORT_RUN = 300
 _LONG_RUN_EVERY = 41  # shares no factor with 3 or 4, so that the architectures take turns
-KINDS = {"real": random_design, "modem": random_modem}
+KINDS = {"real": random_design, "modem": random_modem, "beats": random_beats}
 
 
 def _kind(design: Design) -> str:
-    return "equalizer" if design.constellation else "complex" if design.is_complex else "real"
+    kind = "equalizer" if design.constellation else "complex" if design.is_complex else "real"
+    return kind + f" ×{design.samples_per_clock}" * (design.samples_per_clock > 1)
 
 
 def soak(designs: int, samples: int, first_seed: int = 0, kind: str | None = None) -> int:
@@ -52,8 +53,8 @@ def soak(designs: int, samples: int, first_seed: int = 0, kind: str | None = Non
             failures += 1
             print(f"seed {seed}: {verdict}\n{design_file.dumps(design)}", flush=True)
     for name in sorted(counts):
-        print(f"{name:20} {counts[name]:5} designs {compared[name]:13,} samples")
-    print(f"{'all':20} {designs:5} designs {compared.total():13,} samples, {failures} runs failed")
+        print(f"{name:24} {counts[name]:5} designs {compared[name]:13,} samples")
+    print(f"{'all':24} {designs:5} designs {compared.total():13,} samples, {failures} runs failed")
     return failures
 
 
@@ -62,5 +63,9 @@ if __name__ == "__main__":
     parser.add_argument("--designs", type=int, default=500)
     parser.add_argument("--samples", type=int, default=10**8, help="in all the long runs together")
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--kind", choices=KINDS, help="modem: complex filters and equalizers alone")
+    parser.add_argument(
+        "--kind",
+        choices=KINDS,
+        help="modem: complex filters and equalizers; beats: several samples a clock",
+    )
     sys.exit(bool(soak(**vars(parser.parse_args()))))

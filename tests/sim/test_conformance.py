@@ -78,6 +78,20 @@ CASES = {
     ),
 }
 
+# Several samples a clock. With 10 of bulk delay and 4 places, both the RAM and the line hold some.
+PIPELINED = ("pipelined",)
+FOUR, TWO = ({"taps": 3, "bias": False, "samples_per_clock": places} for places in (4, 2))
+CASES |= {
+    "beats": (PIPELINED, {**FOUR, "registers": True, "shrink_bits": 1, "leak": 2**-6}),
+    "beats-nlms": (PIPELINED, {**FOUR, "rule": "nlms", "bias": True, "bulk_delay": 10}),
+    "beats-batch": (PIPELINED, {**TWO, "inputs": 2, "taps": 1, "update": "batch"}),
+    "beats-complex": (PIPELINED, {**TWO, "taps": 2, "is_complex": True, "bulk_delay": 3}),
+    "beats-pam4": (
+        PIPELINED,
+        {**TWO, "constellation": "pam4", "blind": True, "samples_per_symbol": 2},
+    ),
+}
+
 
 def case(name, arch):
     fields = {"precision": Q, "step": 2**-4, **CASES[name][1], "arch": arch}
@@ -181,6 +195,7 @@ def test_random_complex_filters_and_equalizers(seed):
         ("rule-1-majority", "direct"),
         ("layered", "folded"),
         ("complex", "pipelined"),
+        ("beats", "pipelined"),
         ("8psk", "direct"),
         ("pam4-feedback", "folded"),
     ],
@@ -200,6 +215,7 @@ def test_vhdl(name, arch):
         ("two-path", "direct"),
         ("hum", "folded"),
         ("bpsk", "direct"),
+        ("beats-batch", "pipelined"),
     ],
 )
 def test_myhdl_runs_the_source_and_says_so(name, arch):

@@ -209,6 +209,8 @@ def _counters(
     power = circuit.wire("error_power", Q(32 + regs.POWER_AVERAGE_SHIFT, 0))
     overflows = circuit.wire("overflow_flags", clearing.format)
     pending = circuit.wire("updates_pending", Unsigned(8))
+    places = design.samples_per_clock
+    arrived = circuit.wire("samples_in_beat", Unsigned.below(places + 1))
     causes = {
         regs.NET_OVERFLOW: (events.result, result.overflows[0]),
         regs.ERROR_OVERFLOW: (events.result, result.overflows[1]),
@@ -227,10 +229,16 @@ def _counters(
                 counter.next = 0
         else:
             measured.next = events.result
+            if result.filled:
+                note("ERROR_POWER hears only a beat's first sample, but SAMPLES counts them all.")
+                measured.next = events.result and result.filled[0]
+                for place in tuple(range(places)):
+                    if result.filled[place]:
+                        arrived.next = place + 1
             error[:] = result.errors[0] >> dropped
             square.next = error * error
             if measured:
-                counted[:] = samples + 1
+                counted[:] = samples + (arrived if result.filled else 1)
                 samples.next = counted[32:]
                 power.next = power - (power >> regs.POWER_AVERAGE_SHIFT) + square
             for flag in causes:

@@ -1,5 +1,6 @@
 """The AXI4-Stream ports. No output depends on an input within the same clock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -150,10 +151,13 @@ def send(
     `promised` says that a result may be pushed in the next clock.
     """
     port, fields = circuit.ports, output_fields(design)
-    bits = fields[-1].end
-    queue = circuit.words("queue", Unsigned(bits + 1), depth)
+    size, places = fields[-1].end, design.samples_per_clock
+    bits = places * size
+    top = bits + bits // 8 * bool(result.filled)
+    queue = circuit.words("queue", Unsigned(top + 1), depth)
     queued = circuit.wire("queued", Unsigned.below(depth + 1))
     room = circuit.wire("room")
+    groups = result.nets, result.errors, result.decision
 
     @circuit.clocked("queue")
     def keep() -> None:
@@ -175,9 +179,14 @@ def send(
                 for i in range(depth - 1):
                     queue[i].next = queue[i + 1]
             if push:
-                for pair in zip(fields, (result.nets, result.errors, result.decision), strict=True):
-                    _pack(beat, *pair)
-                beat[bits] = result.last[0]
+                for place in tuple(range(places)):
+                    for pair in zip(fields, groups, strict=True):
+                        _pack(beat, *pair, place, size)
+                    if result.filled:
+                        note("TKEEP lies between TDATA and TLAST.")
+                        for i in range(size // 8):
+                            beat[bits + place * size // 8 + i] = result.filled[place]
+                beat[top] = result.last[0]
                 for i in range(depth):
                     if depth == 1 or staying == i:
                         queue[i].next = beat
@@ -192,17 +201,19 @@ def send(
     def offer() -> None:
         """[output] The oldest result is on offer."""
         port.m_axis_tdata.next = queue[0][bits:]
-        port.m_axis_tlast.next = queue[0][bits]
+        if result.filled:
+            port.m_axis_tkeep.next = queue[0][top:bits]
+        port.m_axis_tlast.next = queue[0][top]
 
     return room
 
 
 @inline
-def _pack(beat: Any, field: Field, words: Words) -> None:
+def _pack(beat: Any, field: Field, words: Words, place: int, size: int) -> None:
     extended = variable(Q(field.stride, 0), f"{field.name}_field")
     for i in tuple(range(field.count)):
-        low = field.low + i * field.stride
-        extended[:] = words[i]
+        low = place * size + field.low + i * field.stride
+        extended[:] = words[place * field.count + i]
         beat[low + field.stride : low] = extended[field.stride :]
 
 
@@ -216,10 +227,19 @@ def flow_freely(circuit: Circuit, design: Design, sample: Sample, result: Result
         circuit.ports.s_axis_tready.next = room
 
 
-def flow_in_step(pipe: Pipeline, design: Design, result: Result, valid: Words, stages: int) -> None:
+def flow_in_step(
+    pipe: Pipeline,
+    design: Design,
+    result: Result,
+    valid: Words,
+    stages: int,
+    ends: Any = None,
+    parts: Sequence[Pipeline] = (),
+) -> None:
     """Ports for a pipeline that moves one stage per sample, so that stalls change no result.
 
-    After a TLAST it moves `stages` times more, empty.
+    After a TLAST it moves `stages` times more, empty. `ends` may stand in for TLAST.
+    The pipeline's `parts` move with it.
     """
     circuit, advance = pipe.circuit, pipe.enable
     port, take = circuit.ports, taking(circuit)
@@ -247,9 +267,24 @@ def flow_in_step(pipe: Pipeline, design: Design, result: Result, valid: Words, s
         else:
             advance.next = moves
             if not draining:
-                draining.next = take and port.s_axis_tlast
+                draining.next = take and (port.s_axis_tlast if ends is None else ends)
                 moves_left.next = stages - 1
             elif room and moves_left == 0:
                 draining.next = False
             elif room:
                 moves_left.next = moves_left - 1
+
+    for part in parts:
+        _follow(part, moves)
+
+
+def _follow(part: Pipeline, moves: Any) -> None:
+    advance = part.circuit.signals[str(part.enable)]
+    part.circuit.duplicates.append(advance)
+
+    @inline
+    def follow() -> None:
+        """[flow] A copy of the pipeline's enable, for this place's registers."""
+        advance[0].next = moves
+
+    Pipeline(part.circuit, True).drive(advance, follow)

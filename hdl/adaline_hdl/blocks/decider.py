@@ -18,17 +18,25 @@ class Lesson(NamedTuple):
 
 
 def lesson_of(
-    pipe: Pipeline, design: Design, result: Result, known: Words | None, learning: Words
+    pipe: Pipeline,
+    design: Design,
+    result: Result,
+    known: Words | None,
+    learning: Words,
+    locked: Words | None = None,
 ) -> Lesson:
-    """`learning` is high once for each sample that isn't frozen. Only equalizers have `known`."""
+    """`learning` is high once for each sample that isn't frozen. Only equalizers have `known`.
+
+    A beat's later places are given the first one's `locked`, and have no detector of their own.
+    """
     if known is None:
         return Lesson(result.errors)
-    q, blind, locked = design.fixed, None, None
+    q, blind = design.fixed, None
     if design.detects_lock:
         gaps = _gaps(pipe, design, result.nets)
         misses = _misses(pipe, design, gaps if design.slicer.is_ring else result.errors)
         blind = _blind_errors(pipe, design, result.nets, gaps)
-        locked = _detect_lock(pipe, design, *pipe.align(blind, misses, learning)[1][1:])
+        locked = locked or _detect_lock(pipe, design, *pipe.align(blind, misses, learning)[1][1:])
     shape, axes = (design.outputs, design.parts), _axes(design)
 
     @pipe.stage("lesson", q.output, shape, result.errors, blind, known)

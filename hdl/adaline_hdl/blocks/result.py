@@ -18,6 +18,7 @@ class Result:
     overflows: Words  # whether a net, and whether an error, left its format
     votes: Words | None
     symbols: Words | None  # an equalizer's, which its errors are measured from
+    filled: Words | None = None  # of a beat's results, which follow each other: the places in use
 
     def aligned(self, pipe: Pipeline) -> tuple[int, "Result"]:
         """The stage at which all of it is ready, and all of it at that stage."""

@@ -121,14 +121,36 @@ def boost_of(
 
 def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words, of: str = "") -> Power:
     """A filter needs only the samples that enter and leave its line. `of` begins each name."""
-    square_format, kinds = inputs.format * inputs.format, lines_of(design)
-    if kinds[0].taps <= 2 * kinds[0].hop:
+    if not power_slides(design):
         squares = products(pipe, f"{of}square", inputs, inputs, False, SQUARES)
         return Power(adder_tree(pipe, f"{of}power", squares, 1, POWER), valid, design.bias)
+    ends = end_powers(pipe, design, inputs, of)
+    power_format = (inputs.format * inputs.format).sum_of(inputs.count)
+
+    @pipe.running(f"{of}staying_power", power_format, 1, valid, ends)
+    def staying(_: Any, before: Words, ends: Words) -> Any:
+        """[norm] A sliding sum: the power of the samples that stay for the next one."""
+        return before[0] + ends[0] - ends[1]
+
+    @pipe.stage(f"{of}power", power_format, 1, staying, ends)
+    def power(_: Any, staying: Words, ends: Words) -> Any:
+        """[norm] The sum of x_i^2, the bias aside."""
+        return staying[0] + ends[1]
+
+    return Power(power, valid, design.bias)
+
+
+def power_slides(design: Design) -> bool:
+    """Whether a sliding sum takes fewer squares than the whole line."""
+    lines = lines_of(design)[0]
+    return lines.taps > 2 * lines.hop
+
+
+def end_powers(pipe: Pipeline, design: Design, inputs: Words, of: str = "") -> Words:
+    square_format, kinds = inputs.format * inputs.format, lines_of(design)
     ends_format = square_format.sum_of(
         design.parts * sum(each.channels * each.hop for each in kinds)
     )
-    power_format = square_format.sum_of(inputs.count)
 
     @pipe.stage(f"{of}end_power", ends_format, 2, inputs)
     def ends(end: Any, inputs: Words) -> Any:
@@ -147,17 +169,7 @@ def input_power(pipe: Pipeline, design: Design, inputs: Words, valid: Words, of:
                         total[:] = total + one_square
         return total
 
-    @pipe.running(f"{of}staying_power", power_format, 1, valid, ends)
-    def staying(_: Any, before: Words, ends: Words) -> Any:
-        """[norm] A sliding sum: the power of the samples that stay for the next one."""
-        return before[0] + ends[0] - ends[1]
-
-    @pipe.stage(f"{of}power", power_format, 1, staying, ends)
-    def power(_: Any, staying: Words, ends: Words) -> Any:
-        """[norm] The sum of x_i^2, the bias aside."""
-        return staying[0] + ends[1]
-
-    return Power(power, valid, design.bias)
+    return ends
 
 
 def _normaliser(

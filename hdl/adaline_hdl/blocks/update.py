@@ -191,7 +191,7 @@ def updated(design: Design, weight: Wire, change: Wire, overflowed: Wire | None)
     unfitted[:] = plus_rounded(weight, change, q.rounding)
     if design.leak:
         note("The leak only ever pulls toward zero, so it needs no further bit.")
-        share = weight.scaled(-split_step(design.leak)[1])
+        share = weight.scaled(-split_step(design.samples_per_clock * design.leak)[1])
         leaked = variable(rounded_format(share.format, q.weight.fraction))
         leaked[:] = rounded(share, q.weight.fraction, q.rounding)
         unfitted[:] = unfitted - leaked

@@ -63,7 +63,8 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
         """[net] The target less the corrected error."""
         return target[0] - error[0]
 
-    return core.finish(result_of(pipe, design, net, sample.targets, sample.last), error)
+    result = result_of(pipe, design, net, sample.targets, sample.last)
+    return core.finish([pipelined.Outcome(result, error)])
 
 
 def cost(bill: Bill, design: Design) -> None:

@@ -8,7 +8,7 @@ from adaline_hdl import register_map
 from adaline_hdl.cores import timing
 from adaline_hdl.export.preamble import arithmetic, facts, word_order
 from adaline_hdl.export.rendering import render
-from adaline_hdl.ports import beat_name, input_fields, known_bit, output_fields, ports
+from adaline_hdl.ports import beat_name, input_fields, known_bit, output_fields, ports, user_bits
 
 DEFAULT_CLOCK_MHZ = 25.0
 
@@ -29,8 +29,9 @@ def documents(design: Design, suffix: str, sample_rate: float | None = None) -> 
 def _values(design: Design, suffix: str, sample_rate: float | None) -> dict[str, Any]:
     times = timing(design)
     fields = (*input_fields(design), *output_fields(design))
-    clocks = times.clocks_per_sample / design.samples_per_symbol
-    clock_mhz = sample_rate * clocks / 1e6 if sample_rate else DEFAULT_CLOCK_MHZ
+    clocks = times.clocks_per_sample / (design.samples_per_symbol * design.samples_per_clock)
+    needed = (sample_rate or design.sample_rate) * clocks / 1e6
+    clock_mhz = needed if sample_rate else max(needed, DEFAULT_CLOCK_MHZ)
     return {
         "design": design,
         "name": design.name,
@@ -51,6 +52,7 @@ def _values(design: Design, suffix: str, sample_rate: float | None) -> dict[str,
         "levels": _levels(design) if design.constellation else {},
         "beat": beat_name(design),
         "known_bit": known_bit(design),
+        "user_bits": user_bits(design),
         "scaling": _scaling(design),
     }
 
@@ -64,7 +66,7 @@ def _levels(design: Design) -> dict[int, float]:
 
 
 def _scaling(design: Design) -> dict[str, list[float]]:
-    """For each word of a beat. The parts of a complex value share a scale."""
+    """For each word of a sample. The parts of a complex value share a scale."""
     tables = {}
     for side, channels, samples in (
         ("input", design.inputs, design.samples_per_symbol),

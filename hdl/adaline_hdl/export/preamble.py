@@ -8,7 +8,15 @@ from adaline.formats import counted, step_text
 from adaline.spec.constellations import SQUARE_CEILING
 from adaline.spec.lookahead import form_of
 from adaline_hdl.cores.protocol import Timing
-from adaline_hdl.ports import Field, beat_name, input_fields, output_fields, ports
+from adaline_hdl.ports import (
+    Field,
+    beat_name,
+    input_fields,
+    output_fields,
+    ports,
+    sample_name,
+    user_bits,
+)
 
 _IN_ASCII = str.maketrans({"μ": "mu", "ε": "epsilon", "Σ": "sum", "·": "*", "−": "-", "≥": ">="})
 
@@ -50,14 +58,30 @@ def preamble(design: Design, timing: Timing) -> list[str]:
 def word_order(design: Design) -> list[str]:
     """What the tables of fields leave unsaid."""
     parts = "A complex value is two words, the real part first."
-    samples = f"A beat holds {design.samples_per_symbol} samples of each channel, the oldest first."
-    return [parts] * design.is_complex + [samples] * (design.samples_per_symbol > 1)
+    wide, count = design.samples_per_clock > 1, design.samples_per_symbol
+    holder = "place" if wide else "beat"
+    samples = f"A {holder} holds {count} samples of each channel, the oldest first."
+    return [parts] * design.is_complex + [samples] * (count > 1) + _places(design) * wide
+
+
+def _places(design: Design) -> list[str]:
+    taken, given = (fields(design)[-1].end for fields in (input_fields, output_fields))
+    return [
+        f"A beat has {design.samples_per_clock} places for a {sample_name(design)} each, "
+        "with the oldest in the lowest bits.",
+        f"The fields are those of place 0. Each place takes {taken} bits of s_axis_tdata, "
+        f"{user_bits(design)} of s_axis_tuser",
+        f"and {given} of m_axis_tdata. A beat ends before any place whose top byte has TKEEP low,",
+        "and then counts as having TLAST. Its empty places are ignored, and their results are 0.",
+    ]
 
 
 def arithmetic(design: Design) -> list[str]:
     """What the core computes for each sample, as in the manual."""
     q, rule = design.fixed, design.learning_rule
-    leak = f" − round({step_text(design.leak)}·w_i)" if design.leak else ""
+    places = design.samples_per_clock
+    leak = f" − round({step_text(places * design.leak)}·w_i)" if design.leak else ""
+    each = "the sum over a beat of " * (places > 1)
     scores = "the vote" if rule.votes else "sign"
     lines = {
         "c_i": f"the top {q.coefficient.bits} bits of w_i",
@@ -67,7 +91,7 @@ def arithmetic(design: Design) -> list[str]:
         "decision": scores if design.outputs == 1 else "the output with the highest score",
     }
     if design.learns_on_chip:
-        lines["w_i"] = f"fit(w_i + round({rule.formula}){leak})"
+        lines["w_i"] = f"fit(w_i + {each}round({rule.formula}){leak})"
     if design.learns_on_chip and rule.has_epsilon:
         lines["norm"] = "2^floor(log2(1.5·(Σ x_i^2 + ε)))"
     if design.constellation:
@@ -166,6 +190,8 @@ def facts(design: Design, timing: Timing) -> list[tuple[str, str]]:
         if design.architecture.learns_late and timing.update_delay:
             learning += f", each update delayed by {timing.update_delay} {beat_name(design)}s"
     variant = f", {counted(design.lanes, 'lane')}" if design.architecture.has_lanes else ""
+    if design.samples_per_clock > 1:
+        variant = f", {design.samples_per_clock} {sample_name(design)}s a beat"
     if design.architecture.looks_ahead:
         variant = f", {'two' if form_of(design).two_clock else 'one'}-clock form"
     pause = f", and {timing.tlast_clocks} more after a TLAST" if timing.tlast_clocks else ""

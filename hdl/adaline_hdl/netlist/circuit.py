@@ -1,5 +1,6 @@
 """A core's ports, signals and processes, and the MyHDL block that they make."""
 
+import copy
 import hashlib
 import inspect
 import linecache
@@ -32,8 +33,25 @@ class Circuit:
         self.memories: list[Words] = []
         self.weights: list[Words] = []  # the arrays that a bench may compare with the model
         self.duplicates: list[Words] = []  # registers that synthesis must not merge
+        self._prefix = ""
+
+    def part(self, name: str) -> "Circuit":
+        """The same circuit, for one of several copies of a block: its names begin with this one."""
+        view = copy.copy(self)
+        view._prefix = f"{name}_"
+        return view
+
+    def with_ports(self, **stand_ins: Wire) -> "Circuit":
+        """The same circuit, for a block that is to read these wires in place of some ports."""
+        view = copy.copy(self)
+        view.ports = SimpleNamespace(**vars(self.ports) | stand_ins)
+        return view
+
+    def _own(self, name: str) -> str:
+        return self._prefix + name.replace(self._prefix, "")
 
     def words(self, name: str, format: Format, count: int = 1, array: bool = False) -> Words:
+        name = self._own(name)
         assert name not in self.signals, f"two signals are named {name}"
         self.signals[name] = Words(name, format, count, is_array=array or count > 1)
         return self.signals[name]
@@ -52,10 +70,10 @@ class Circuit:
         return Wire(name)
 
     def clocked(self, name: str) -> Callable[[Function], None]:
-        return self._register(f"update_{name}", "always(clk.posedge)")
+        return self._register(f"update_{self._own(name)}", "always(clk.posedge)")
 
     def combinational(self, name: str) -> Callable[[Function], None]:
-        return self._register(f"compute_{name}", "always_comb")
+        return self._register(f"compute_{self._own(name)}", "always_comb")
 
     def _register(self, label: str, decorator: str) -> Callable[[Function], None]:
         def register(process: Function) -> None:

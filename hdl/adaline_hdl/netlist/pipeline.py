@@ -20,6 +20,18 @@ class Pipeline:
         self.enable = enable
         self.registered = enable is not None
         self._delayed: dict[Words, list[Words]] = {}
+        self._clears_data = True
+
+    def part(self, name: str) -> "Pipeline":
+        """For one of several datapaths that move in step. The caller drives its enable.
+
+        One net can't reach so many registers in time. So each has an enable of its own, and reset
+        clears only its flags and its `running` stages: all else is loaded before it is valid.
+        """
+        circuit = self.circuit.part(name)
+        part = Pipeline(circuit, circuit.wire(str(self.enable)))
+        part._delayed, part._clears_data = self._delayed, False
+        return part
 
     def stage(
         self,
@@ -99,7 +111,8 @@ class Pipeline:
 
     def drive(self, words: Words, assign: Function, summary: str | None = None) -> None:
         """Add the process in which the inline function `assign` sets these words."""
-        reset, enable, registered = self.circuit.ports.rst, self.enable, self.registered
+        enable, registered = self.enable, self.registered
+        reset = (self._clears_data or words.format is FLAG) and self.circuit.ports.rst
 
         def process() -> None:
             if registered and reset:

@@ -3,11 +3,12 @@
 from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
-SAMPLE_HEAD = (1, 2, 2, 1)  # bytes of flags, idle, stall and control
+SAMPLE_HEAD = (1, 2, 2)  # bytes of flags, idle and stall
 PROBE = (1, 4, 8)  # bytes of action, address and value
 MOST_CLOCKS = 0xFFFF  # in one idle or stall
 SHOWN_MISMATCHES = 10
 TLAST = 0x80  # in a sample's control byte
+EMPTY = 0x40  # in the control byte of a beat's place: its TKEEP is low
 ALL_STROBES = 0xF
 RESPONSE_SHIFT, STROBES_SHIFT = 32, 36  # in the value of a register access
 
@@ -39,6 +40,19 @@ A probe's line holds action, address, value. Probes run once every result is out
      (for both, the value's bits 31:0 are the data, 33:32 the due response, 39:36 the strobes)
   04 go on with samples; 05 finish. The value of the last two is the count of samples so far.\
 """
+BEAT_DESCRIPTION = """\
+This core takes several samples a clock, so a line holds a whole beat. It has a control byte for
+each place, the oldest lowest, whose bit 6 lowers the place's TKEEP. TLAST is in the lowest byte.
+The due m_axis_tkeep lies above the due m_axis_tdata.\
+"""
+
+
+class Due(NamedTuple):
+    """What a core owes for one transfer."""
+
+    bits: int | None  # TDATA, below any TKEEP
+    last: bool
+    samples: int
 
 
 class CoreFacts(NamedTuple):
@@ -53,17 +67,24 @@ class CoreFacts(NamedTuple):
     fan_in: int  # weights in a unit
     settling: int  # clocks from a TLAST's result until the weights are steady
     patience: int  # clocks without progress that count as a hang
+    places: int  # samples in a beat; the fields above are those of one
+    sample_bytes: int
+    result_bytes: int
 
     def pack(self, **fields: list[int]) -> int:
-        """s_axis_tdata from each field's words. Those left out are 0, or −1 if bipolar."""
+        """s_axis_tdata from each field's words. Those left out are 0, or −1 if bipolar.
+
+        For a beat of several samples, give each field's words for one sample after another.
+        """
         return sum(
-            (word > 0 if stride == 1 else word % (1 << stride)) << low + index * stride
+            (word > 0 if stride == 1 else word % (1 << stride))
+            << 8 * self.sample_bytes * (index // count) + low + index % count * stride
             for name, low, count, stride in self.inputs
-            for index, word in enumerate(fields.get(name, [])[:count])
+            for index, word in enumerate(fields.get(name, [])[: count * self.places])
         )
 
     def unpack(self, tdata: int) -> dict[str, list[int]]:
-        """The words of each field of m_axis_tdata."""
+        """The words of each field of one result in m_axis_tdata."""
         return {
             name: [signed(tdata >> low + index * stride, stride) for index in range(count)]
             for name, low, count, stride in self.outputs

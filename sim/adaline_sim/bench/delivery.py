@@ -21,7 +21,7 @@ bit-true model. Add tests of your own at the marked place near the end, such as 
     @cocotb.test()
     async def one_sample_gives_one_result(dut):
         driver = await start(dut)
-        await driver.send(CORE.pack(input=[1], target=[2]), control=TLAST)
+        await driver.send(CORE.pack(input=[1], target=[2]), control=TLAST, samples=1)
         await driver.drain()
         (result,) = driver.scoreboard.results
         print(result["net"], result["error"], result["decision"])
@@ -53,6 +53,9 @@ def core_facts(design: Design, suffix: str = ".v", netlist: bool = False) -> Cor
         settling=settling,
         # Loading RAM at reset may take a clock for each weight.
         patience=4 * (design.weight_count + longest_pause(design) + settling) + 1000,
+        places=design.samples_per_clock,
+        sample_bytes=input_fields(design)[-1].end // 8,
+        result_bytes=output_fields(design)[-1].end // 8,
     )
 
 

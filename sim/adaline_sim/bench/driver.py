@@ -5,11 +5,13 @@ from typing import Any
 
 from adaline_sim.bench.contract import (
     ALL_STROBES,
+    EMPTY,
     RESPONSE_SHIFT,
     STROBES_SHIFT,
     TLAST,
     Action,
     CoreFacts,
+    Due,
     Flag,
 )
 from adaline_sim.bench.monitor import Monitor
@@ -26,8 +28,10 @@ class Driver:
         # Looking a port up, or writing one, takes long beside a clock of a small core.
         self._data_port, self._ready_port = dut.s_axis_tdata, dut.s_axis_tready
         self._tdata = self._control = self._valid = 0
+        self._user_bits = len(dut.s_axis_tuser) // core.places
         for port in core.driven:
             getattr(dut, port).value = port in ("rst", "m_axis_tready")
+        self._put_control(0)
 
     async def reset(self) -> None:
         """For one clock, with a sample on offer, over which reset must win."""
@@ -37,12 +41,20 @@ class Driver:
         self.dut.rst.value = 0
         self._set_valid(False)
 
-    async def send(self, tdata: int, due: int | None = None, control: int = 0) -> None:
+    async def send(
+        self, tdata: int, due: int | None = None, control: int = 0, samples: int | None = None
+    ) -> None:
         """Offer a sample until it is taken. `control` is TUSER, plus TLAST if that is to be set.
 
         With no `due` m_axis_tdata, the result goes into `scoreboard.results` unchecked.
+        Where a beat holds several, `samples` of them are sent, or all, each with that control.
         """
-        await self._offer(tdata, due, control)
+        places, size = self.core.places, self.core.result_bytes
+        filled = places if samples is None else samples
+        if due is not None and places > 1:
+            due |= (1 << filled * size) - 1 << 8 * size * places
+        each = [control | EMPTY * (place >= filled) for place in range(places)]
+        await self._offer(tdata, due, int.from_bytes(bytes(each), "little"))
         self._set_valid(False)
 
     async def idle(self, clocks: int) -> None:
@@ -50,7 +62,7 @@ class Driver:
         self.monitor.measuring = False
         self._set_valid(False)
         wrong_tdata = ~self._tdata % (1 << len(self.dut.s_axis_tdata))
-        self._put(wrong_tdata, self._control ^ (TLAST | (1 << len(self.dut.s_axis_tuser)) - 1))
+        self._put(wrong_tdata, ~self._control)
         for _ in range(clocks):
             self.monitor.last_progress += 1
             await self.edge
@@ -91,7 +103,11 @@ class Driver:
 
     async def _offer(self, tdata: int, due: int | None, control: int) -> None:
         """TVALID stays high afterwards, for the next sample."""
-        self.scoreboard.due.append((due, control >= TLAST))
+        filled = 0
+        while filled < self.core.places and not control >> 8 * filled & EMPTY:
+            filled += 1
+        last = bool(control & TLAST) or filled < self.core.places
+        self.scoreboard.due.append(Due(due, last, filled))
         self._put(tdata, control)
         self._set_valid(True)
         await self.edge
@@ -174,6 +190,17 @@ class Driver:
     def _put(self, tdata: int, control: int) -> None:
         self._data_port.value = self._tdata = tdata
         if control != self._control:
-            self.dut.s_axis_tuser.value = control % TLAST
-            self.dut.s_axis_tlast.value = control >= TLAST
-            self._control = control
+            self._put_control(control)
+
+    def _put_control(self, control: int) -> None:
+        """It has a byte for each place."""
+        size, tuser, tkeep = self.core.sample_bytes, 0, 0
+        for place in range(self.core.places):
+            byte = control >> 8 * place
+            tuser |= byte % (1 << self._user_bits) << self._user_bits * place
+            tkeep |= 0 if byte & EMPTY else (1 << size) - 1 << size * place
+        self.dut.s_axis_tuser.value = tuser
+        self.dut.s_axis_tlast.value = bool(control & TLAST)
+        if self.core.places > 1:
+            self.dut.s_axis_tkeep.value = tkeep
+        self._control = control

@@ -24,6 +24,7 @@ class Monitor:
         dut, board, edge = self.dut, self.scoreboard, self.dut.clk.rising_edge
         rst, s_valid, s_ready = dut.rst, dut.s_axis_tvalid, dut.s_axis_tready
         m_valid, m_data, m_last = dut.m_axis_tvalid, dut.m_axis_tdata, dut.m_axis_tlast
+        m_keep = dut.m_axis_tkeep if board.core.places > 1 else None
         held = None
         while True:
             await edge
@@ -37,7 +38,8 @@ class Monitor:
                     board.fault("X or Z on a handshake")
                 if room == "1" and str(s_valid.value) == "1":
                     self._count_sample()
-                beat = valid == "1" and (str(m_data.value), str(m_last.value))
+                keep = "" if m_keep is None else str(m_keep.value)
+                beat = valid == "1" and (keep + str(m_data.value), str(m_last.value))
                 if held and beat != held:
                     board.fault("a result changed while it waited")
                 held = None if ready else beat
@@ -59,11 +61,11 @@ class Monitor:
         elif self.measuring:
             board.clocks_per_sample = max(board.clocks_per_sample, self.clock - self._last_taken)
         self._last_taken = self.clock
-        self.measuring = self.measuring and not board.due[-1][1]  # a TLAST may bring a pause
-        board.sent += 1
+        self.measuring = self.measuring and not board.due[-1].last  # a TLAST may bring a pause
+        board.count_transfer()
 
-    def _take(self, tdata: str, tlast: str) -> None:
+    def _take(self, bits: str, tlast: str) -> None:
         board, self.last_progress = self.scoreboard, self.clock
         if self.measuring and not board.received:
             board.latency = self.clock - self._first_taken
-        board.receive(tdata, tlast)
+        board.receive(bits, tlast)

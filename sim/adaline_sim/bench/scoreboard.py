@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NoReturn
 
-from adaline_sim.bench.contract import SHOWN_MISMATCHES, CoreFacts
+from adaline_sim.bench.contract import SHOWN_MISMATCHES, CoreFacts, Due
 
 
 class Scoreboard:
@@ -11,33 +11,48 @@ class Scoreboard:
 
     def __init__(self, core: CoreFacts) -> None:
         self.core = core
-        self.due: deque[tuple[int | None, bool]] = deque()  # TDATA and TLAST, the oldest first
+        self.due: deque[Due] = deque()  # the oldest first
+        self.inside = 0  # of those, the transfers that the core has taken
         self.results: list[dict[str, list[int]]] = []  # of the samples that had no due result
         self.sent = self.received = self.dropped = self.mismatches = self.weights = 0
         self.latency = self.clocks_per_sample = 0
 
-    def receive(self, tdata: str, tlast: str) -> None:
-        if self.received == self.sent:
+    def count_transfer(self) -> None:
+        self.sent += self.due[self.inside].samples
+        self.inside += 1
+
+    def receive(self, bits: str, tlast: str) -> None:
+        if not self.inside:
             self.fault("a result came that no sample asked for")
-        due, last = self.due.popleft()
+        due, last, samples = self.due.popleft()
         if due is None:
-            self.results.append(self.core.unpack(int(tdata, 2)))
-        elif tdata != f"{due:0{len(tdata)}b}":
-            for name, low, count, stride in self.core.outputs:
-                for index in range(count):
-                    end = len(tdata) - low - index * stride
-                    word = due >> len(tdata) - end & (1 << stride) - 1
-                    self.compare(self.received, name, index, tdata[end - stride : end], word)
+            shifts = (8 * self.core.result_bytes * place for place in range(samples))
+            self.results += [self.core.unpack(int(bits, 2) >> shift) for shift in shifts]
+        elif bits != f"{due:0{len(bits)}b}":
+            self._compare_fields(bits, due)
         if tlast != "01"[last]:
             self.compare(self.received, "tlast", 0, tlast, last)
-        self.received += 1
+        self.inside -= 1
+        self.received += samples
+
+    def _compare_fields(self, bits: str, due: int) -> None:
+        def compare(place: int, name: str, index: int, low: int, width: int) -> None:
+            got, want = bits[len(bits) - low - width : len(bits) - low], due >> low
+            self.compare(self.received + place, name, index, got, want % (1 << width))
+
+        places, size = self.core.places, self.core.result_bytes
+        for place in range(places):
+            for name, low, count, stride in self.core.outputs:
+                for index in range(count):
+                    compare(place, name, index, 8 * size * place + low + index * stride, stride)
+            if places > 1:
+                compare(place, "tkeep", 0, size * (8 * places + place), size)
 
     def drop(self) -> None:
         """A reset discards the results that are still inside the core."""
-        for _ in range(self.sent - self.received):
-            self.due.popleft()
-            self.dropped += 1
-        self.received = self.sent
+        for _ in range(self.inside):
+            self.dropped += self.due.popleft().samples
+        self.received, self.inside = self.sent, 0
 
     def compare(self, sample: int, field: str, index: int, got: str, want: int) -> None:
         if got != f"{want:0{len(got)}b}":

@@ -3,7 +3,7 @@
 from adaline.design import Design
 from adaline_hdl.cores import timing
 from adaline_hdl.export.rendering import render
-from adaline_hdl.ports import input_fields, output_fields, ports, user_bits
+from adaline_hdl.ports import output_fields, ports, user_bits
 from adaline_hdl.register_map import WEIGHTS_ADDRESS, RegisterMap
 from adaline_sim.bench import contract
 from adaline_sim.bench.delivery import core_facts
@@ -11,7 +11,8 @@ from adaline_sim.bench.delivery import core_facts
 
 def testbench(design: Design, suffix: str) -> str:
     """The bench's text in Verilog (`.v`) or VHDL (`.vhd`)."""
-    times = timing(design)
+    times, places = timing(design), design.samples_per_clock
+    description = [contract.DESCRIPTION] + [contract.BEAT_DESCRIPTION] * (places > 1)
     return render(
         __name__,
         f"testbench{suffix}",
@@ -19,15 +20,13 @@ def testbench(design: Design, suffix: str) -> str:
         design=design,
         ports=ports(design),
         resting={"rst": 1, "m_axis_tready": 1},
-        in_bits=input_fields(design)[-1].end,
         user_bits=user_bits(design),
-        out_bits=output_fields(design)[-1].end,
         output_fields=output_fields(design),
         address_bits=RegisterMap(design).address_bits,
         weights_address=WEIGHTS_ADDRESS,
         queue_bits=(times.latency // times.clocks_per_sample + 16).bit_length(),
         shown=contract.SHOWN_MISMATCHES,
-        vector_format=contract.DESCRIPTION.splitlines(),
+        vector_format="\n".join(description).splitlines(),
         Flag=contract.Flag,
         Action=contract.Action,
     )
