@@ -1,6 +1,7 @@
 """A register after every multiplier and adder: a sample a clock, with updates that arrive late."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -66,6 +67,14 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
 
 
 def cost(bill: Bill, design: Design) -> None:
+    """A place's share of the tree of changes is about as large as the weights that it lacks."""
+    places = design.samples_per_clock
+    for place in range(places):
+        hosts, bank = design.registers and not place, design.bulk_delay // places
+        _place_cost(bill, replace(design, registers=hosts, bulk_delay=bank))
+
+
+def _place_cost(bill: Bill, design: Design) -> None:
     side_by_side(bill, design, registered=True)
     if design.learns_on_chip:  # the inputs wait for their error
         line, stages = design.signal_inputs * (design.taps > 1), design.fan_in.bit_length() + 6
