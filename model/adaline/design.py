@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,6 +30,7 @@ MAX_SIGNAL_DELAY = 1 << 24
 MAX_DELAYED_WORDS = 1 << 16  # in the bulk delays of all channels
 MAX_GAIN_BITS = 30
 
+_SCALING = ("input_offset", "input_scale", "target_offset", "target_scale")
 _INT64_MAX = (1 << 63) - 1
 _WORDS = re.compile(r"([2-9]|[1-4][0-9]|5[0-3])-bit (un)?signed (hex|binary|octal|decimal|raw)")
 
@@ -228,7 +229,7 @@ class Design(CoreSpec):
 
     def _check_contents(self) -> None:
         # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.
-        for field in ("input_offset", "input_scale", "target_offset", "target_scale"):
+        for field in _SCALING:
             vars(self)[field] = tuple(map(float, getattr(self, field)))
         vars(self).update(
             weights=tuple(tuple(map(float, row)) for row in self.weights),
@@ -259,8 +260,15 @@ class Design(CoreSpec):
             raise InputError(f"the weights don't match the shape: give {shapes}")
         scales = (*self.input_scale, *self.target_scale)
         rows = (scales, self.input_offset, self.target_offset, *self.weights)
-        if not all(np.isfinite(row).all() for row in rows) or not all(scales):
+        if not all(all(map(math.isfinite, row)) for row in rows) or not all(scales):
             raise InputError("weights, offsets and scales must be finite, and no scale may be 0")
+
+
+_CHECKED_BY: dict[str, Callable[[Design], None]] = {
+    "recipe": lambda design: None,  # it has checked itself
+    **dict.fromkeys(("step", "shrink_bits"), Design._check_learning),
+    **dict.fromkeys((*_SCALING, "weights"), Design._check_contents),
+}
 
 
 def _power_of_two(what: str, value: float, least: int, most: int) -> float:
@@ -269,10 +277,21 @@ def _power_of_two(what: str, value: float, least: int, most: int) -> float:
     return float(value)
 
 
+def amended(design: Design, **changes: Any) -> Design:
+    """As `replace`, but quicker: a float table's design is checked only where it changes."""
+    if design.precision or design.taps or not changes.keys() <= _CHECKED_BY.keys():
+        return replace(design, **changes)
+    changed = object.__new__(Design)
+    vars(changed).update(vars(design), **changes)
+    for check in {_CHECKED_BY[name] for name in changes}:
+        check(changed)
+    return changed
+
+
 def with_weights(design: Design, layers: Iterable[NDArray[np.float64]]) -> Design:
     """The design with these weights, given as `layer_weights` returns them."""
     rows = (row for layer in layers for row in np.atleast_2d(layer).tolist())
-    return replace(design, weights=tuple(rows))
+    return amended(design, weights=tuple(rows))
 
 
 def direct_form(design: Design) -> Design:

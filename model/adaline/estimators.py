@@ -1,8 +1,10 @@
 """scikit-learn estimators: thin covers over the same plans and learners as the commands."""
 
+import functools
+import math
 import warnings
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,15 +15,21 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import UNUSED
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from adaline import prediction, stability
 from adaline.course import course_for
 from adaline.course.scaling import user_weights
 from adaline.data import Table
-from adaline.design import Design, Recipe
+from adaline.design import Recipe, amended
 from adaline.errors import InputError
+from adaline.estimator_input import (
+    check_finite,
+    checked_inputs,
+    checked_on_failure,
+    checked_rows,
+    classes_in,
+)
 from adaline.formats import Precision, parse_step
 from adaline.options import Options
 from adaline.planning import plan
@@ -29,6 +37,16 @@ from adaline.training import Training, train
 
 # With no schedule to settle it, an automatic step stays this far under the one that `fit` takes.
 _STREAMING_SHARE = 0.25
+
+
+@functools.cache
+def _parameter_names(kind: type[BaseEstimator]) -> list[str]:
+    return kind._get_param_names()
+
+
+@functools.cache
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"x{n + 1}" for n in range(count))
 
 
 class _Estimator(BaseEstimator, ABC):
@@ -62,12 +80,13 @@ class _Estimator(BaseEstimator, ABC):
         self._keep(locals())
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        for name in self._get_param_names():
+        for name in _parameter_names(type(self)):
             setattr(self, name, arguments[name])
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table = self._table(X, y, first=True)
-        planned = plan(table, self._options(), fixed=self.precision is not None)
+        with checked_on_failure(self, X):
+            planned = plan(table, self._options(), fixed=self.precision is not None)
         training = planned.train()
         self._record(training, len(planned.course))
         for remark in planned.course.remarks(training.design, training.score, training.history):
@@ -87,25 +106,35 @@ class _Estimator(BaseEstimator, ABC):
         if self.rule == "least-squares":
             raise InputError("least squares takes all rows at once: use fit")
         if first:
-            options = replace(self._options(), epochs=1, schedule="constant")
-            options = replace(options, balance=bool(self.balance))  # one piece can't tell
-            design = plan(table, options, fixed=self.precision is not None).design
+            # One piece can't tell whether the classes need balancing.
+            options = self._options(epochs=1, schedule="constant", balance=bool(self.balance))
+            with checked_on_failure(self, X):
+                planned = plan(table, options, fixed=self.precision is not None)
+            design, course = planned.design, planned.course
         else:
             design, recipe = self.design_, self.design_.recipe
             recipe_now = Recipe(
                 shuffle=recipe.shuffle, balance=recipe.balance, seed=recipe.seed + 1
             )
-            design = replace(design, step=design.step / 2**recipe.halvings, recipe=recipe_now)
-        course = course_for(design, table)
+            design = amended(design, step=design.step / 2**recipe.halvings, recipe=recipe_now)
+            course = course_for(design, table)
+            # In the usual case, the pass that finds the rows' power serves as the check too.
+            if (
+                design.precision
+                or recipe.balance
+                or design.batched
+                or not math.isfinite(course.levels(design).power)
+            ):
+                check_finite(self, X)
         if self.step is None:
             share = 1 if design.learns_from_signs else _STREAMING_SHARE
             safe = share * stability.safe_step(design, course.levels(design))
-            design = replace(design, step=min(design.step, safe))
+            design = amended(design, step=safe) if safe < design.step else design
         self._record(train(design, course), len(course))
         return self
 
-    def _options(self) -> Options:
-        settings = self.get_params(deep=False)
+    def _options(self, **overrides: Any) -> Options:
+        settings = {name: getattr(self, name) for name in _parameter_names(type(self))} | overrides
         q, state, step = (settings.pop(name) for name in ("precision", "random_state", "step"))
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
         step = parse_step(step) if isinstance(step, str) else step
@@ -121,8 +150,8 @@ class _Estimator(BaseEstimator, ABC):
         """The checked rows. The first call records their columns and classes."""
 
     def _features(self) -> tuple[str, ...]:
-        numbered = (f"x{n + 1}" for n in range(self.n_features_in_))
-        return tuple(getattr(self, "feature_names_in_", numbered))
+        names = getattr(self, "feature_names_in_", None)
+        return _numbered(self.n_features_in_) if names is None else tuple(names)
 
     def _record(self, training: Training, rows: int) -> None:
         design = self.design_ = training.design
@@ -134,9 +163,13 @@ class _Estimator(BaseEstimator, ABC):
             message = f"{training.clipped:,} values don't fit {q.input} (X) or {q.output} (y)"
             warnings.warn(f"{message}: give more integer bits", RuntimeWarning, stacklevel=3)
 
-    def _inputs(self, X: ArrayLike) -> tuple[Design, NDArray[np.float64]]:
-        check_is_fitted(self, "design_")
-        return self.design_, validate_data(self, X, reset=False, dtype=np.float64)
+    def _applied(self, call: Callable[..., Any], X: ArrayLike, *options: Any) -> NDArray[Any]:
+        """What one of `prediction`'s functions gives for these rows."""
+        if not hasattr(self, "design_"):
+            check_is_fitted(self, "design_")
+        inputs = checked_inputs(self, X)
+        with checked_on_failure(self, X):
+            return call(self.design_, inputs, *options)
 
     def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         check_is_fitted(self, "design_")
@@ -158,12 +191,12 @@ class _Classifier(ClassifierMixin, _Estimator):
         return self._partial_fit(X, y, classes)
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
-        scores = prediction.decision_scores(*self._inputs(X))
+        scores = self._applied(prediction.decision_scores, X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: ArrayLike, clip: bool = False) -> NDArray[Any]:
         """In fixed point, None for a row whose class clipping changed, unless `clip` is set."""
-        indices = prediction.class_indices(*self._inputs(X), clip)
+        indices = self._applied(prediction.class_indices, X, clip)
         return prediction.labelled(self.classes_, indices)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -171,10 +204,8 @@ class _Classifier(ClassifierMixin, _Estimator):
         return float(accuracy_score(y, self.predict(X, True), sample_weight=sample_weight))
 
     def _table(self, X: ArrayLike, y: ArrayLike, first: bool, classes: Any = None) -> Table:
-        inputs, labels = validate_data(self, X, y, reset=first, dtype=np.float64, order="C")
-        present, indices = np.unique(labels, return_inverse=True)
-        if len(present) != 2:  # any two labels will do, even 0.5 and 1.5
-            check_classification_targets(labels)
+        inputs, labels = checked_rows(self, X, y, first)
+        present, indices = classes_in(labels)
         known = present if classes is None else np.unique(classes)
         if first:
             if len(known) < 2:
@@ -182,10 +213,11 @@ class _Classifier(ClassifierMixin, _Estimator):
             self.classes_ = known
         elif classes is not None and not np.array_equal(known, self.classes_):
             raise InputError("the classes differ from the first call's: use fit to start afresh")
-        if not np.isin(present, self.classes_).all():
+        if not set(present.tolist()) <= set(self.classes_.tolist()):
             raise InputError("y has a new class: name them all in the first call's `classes`")
         names = (c if isinstance(c, str | int | float) else str(c) for c in self.classes_.tolist())
-        indices = np.searchsorted(self.classes_, present)[indices]
+        if len(present) < len(self.classes_):
+            indices = np.searchsorted(self.classes_, present)[indices]
         return Table(inputs, indices, self._features(), classes=tuple(names))
 
 
@@ -205,16 +237,14 @@ class AdalineRegressor(RegressorMixin, _Estimator):
 
     def predict(self, X: ArrayLike, clip: bool = False) -> NDArray[np.float64]:
         """In fixed point, NaN for a row whose value clipping changed, unless `clip` is set."""
-        return prediction.predict(*self._inputs(X), clip)
+        return self._applied(prediction.predict, X, clip)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² of the core's own answers, clipped or not."""
         return float(r2_score(y, self.predict(X, True), sample_weight=sample_weight))
 
     def _table(self, X: ArrayLike, y: ArrayLike, first: bool, classes: Any = None) -> Table:
-        inputs, values = validate_data(
-            self, X, y, reset=first, dtype=np.float64, order="C", y_numeric=True
-        )
+        inputs, values = checked_rows(self, X, y, first, y_numeric=True)
         return Table(inputs, np.ascontiguousarray(values, np.float64), self._features())
 
     def _weights(self) -> tuple[NDArray[np.float64], Any]:

@@ -26,10 +26,10 @@ from adaline.design import Design, with_weights
 from adaline.errors import InputError
 from adaline.formats import Precision, parse_step
 from adaline.gain_watch import GainWatch
-from adaline.learner import Learner, energy
+from adaline.learner import Feeder, Learner, energy
 from adaline.options import Options, blank_design
 from adaline.parts import Values, from_parts
-from adaline.stream import LAST, Stream
+from adaline.stream import FREEZE, LAST, Stream
 
 _USUAL_TAPS = 16
 _BLOCK_VALUES = 1 << 17  # turned into words at a time, so that they stay in cache
@@ -94,6 +94,9 @@ class AdaptiveFilter:
         # What the errors' energy would be without learning, at most, and what it is.
         self._start_gain = energy(self._learner.real_weights) * design.fan_in
         self._idle_energy = self._error_energy = 0.0
+        self._own_power = design.bias + design.harmonics  # of inputs that the learner makes itself
+        scaling = design.input_offset, design.input_scale, design.target_offset, design.target_scale
+        self._is_scaled = any(scaling)
 
     def reset(self) -> None:
         """Go back to the starting weights and an empty delay line."""
@@ -123,6 +126,30 @@ class AdaptiveFilter:
         those where it is true. `last` is the core's TLAST: it applies a batch or delayed updates.
         A filter for `hum` takes the noisy signal alone. Its error is the clean one.
         """
+        feeder, watch = self._learner.feeder, self._gain_watch
+        if feeder and type(freeze) is bool and not last and d is not None:
+            fed = feeder.feed(x, d, FREEZE * freeze, watch.room if watch else feeder.most)
+            if fed:
+                return self._after_feeding(feeder, *fed)
+        return self._checked_process(x, d, freeze, last)
+
+    def _after_feeding(
+        self, feeder: Feeder, nets: Reals, errors: Reals, energies: tuple[float, float, float]
+    ) -> tuple[Values, Values]:
+        """All that is left of `process`. It is on the path of each sample, so it does little."""
+        design = self._start
+        if design.is_complex:
+            nets, errors = nets.view(complex), errors.view(complex)
+        self._samples += len(nets)
+        if self._gain_watch:
+            self._look_for_gain(len(nets), *feeder.taken(len(nets)), nets)
+        if design.precision is None and self._is_worse(len(nets), *energies):
+            self._check_step(*(each.reshape(len(nets), -1) for each in feeder.taken(len(nets))))
+        return nets, errors
+
+    def _checked_process(
+        self, x: ArrayLike, d: ArrayLike | None, freeze: ArrayLike, last: bool
+    ) -> tuple[Values, Values]:
         if (d is None) != bool(self._start.hum):
             taken = "the noisy signal alone" if self._start.hum else "both x and d"
             raise InputError(f"this filter takes {taken}")
@@ -153,13 +180,17 @@ class AdaptiveFilter:
             signal_columns(d, "d")
             self._learner, self._gain_watch = after
 
+        if self._samples and not self._is_scaled:  # not at once, as it has to be compiled
+            self._learner.open_feeder(len(control))
         self._samples += len(control)
         if design.precision is None:
-            self._watch(inputs, targets, error_energy)
+            heard = energy(inputs) if self._start_gain else 0.0
+            if self._is_worse(len(control), heard, energy(targets), error_energy):
+                self._check_step(inputs, targets)
         elif clipped:
             q = design.precision
             message = f"values beyond {q.input} (x) or {q.output} (d) were clipped: scale them down"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         nets, errors = from_parts(nets, design.is_complex), from_parts(errors, design.is_complex)
         return user_outputs(design, nets)[:, 0], user_errors(design, errors)[:, 0]
 
@@ -205,11 +236,16 @@ class AdaptiveFilter:
             nets, errors = self._learner.nets_and_errors(part)
             results[0, done : done + len(part)], results[1, done : done + len(part)] = nets, errors
             done += len(part)
-            if watch and (gain := watch.take(part.inputs, part.targets, nets)):
-                self._gain_watch = None
-                if gain > 1:
-                    self._learner.expect_gain(gain)
+            if watch:
+                wide = (np.asarray(each, float) for each in (part.inputs, part.targets))
+                self._look_for_gain(len(part), *wide, nets)
         return results[0], results[1]
+
+    def _look_for_gain(self, samples: int, *signals: Reals) -> None:
+        if self._gain_watch and (gain := self._gain_watch.take(samples, *signals)):
+            self._gain_watch = None
+            if gain > 1:
+                self._learner.expect_gain(gain)
 
     def _in_words(
         self, inputs: Reals, targets: Reals, control: NDArray[np.uint8]
@@ -228,13 +264,15 @@ class AdaptiveFilter:
             clipped += missed
         return results[0], results[1], clipped
 
-    def _watch(self, inputs: Reals, targets: Reals, error_energy: float) -> None:
-        design = self._start
-        own_power = design.bias + design.harmonics  # of the inputs that the learner makes itself
-        self._error_energy += error_energy
-        self._idle_energy += energy(targets)
-        if self._start_gain:
-            self._idle_energy += self._start_gain * (energy(inputs) + own_power * len(inputs))
+    def _is_worse(self, samples: int, heard: float, wanted: float, error: float) -> bool:
+        """Take in these energies. Are all the errors so far well beyond those of not learning?"""
+        self._error_energy += error
+        self._idle_energy += wanted + self._start_gain * (heard + self._own_power * samples)
+        limit = stability.WORSE_THAN_NOTHING * self._idle_energy
+        return not self._error_energy <= limit or self._error_energy == math.inf
+
+    def _check_step(self, inputs: Reals, targets: Reals) -> None:
+        design, own_power = self._start, self._own_power
 
         def levels() -> stability.Levels:
             if design.hum:

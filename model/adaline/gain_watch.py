@@ -21,27 +21,30 @@ class GainWatch:
     """It looks at the same samples however they are split into pieces."""
 
     def __init__(self) -> None:
-        self._seen, self._look, self._start = 0, _FIRST_LOOK, 0
-        self._pieces: list[tuple[Reals, Reals, Reals]] = []
+        self._look = 0
+        self._wait(_FIRST_LOOK)
 
-    @property
-    def room(self) -> int:
-        """Samples until its next look."""
-        return self._look - self._seen
+    def _wait(self, samples: int) -> None:
+        self._look += samples
+        self.room = samples  # until its next look
+        self._window, self._kept = min(samples, _WINDOW), 0
+        self._x, self._d, self._y = bytearray(), bytearray(), bytearray()  # they grow quickly
 
-    def take(self, inputs: Reals, targets: Reals, nets: Reals) -> float | None:
-        """At most `room` samples. Once the nets follow the targets, the gain to expect."""
-        skipped = max(self._start - self._seen, 0)
-        self._seen += len(targets)
-        if skipped < len(targets):
-            self._pieces.append(
-                (inputs[skipped:].copy(), targets[skipped:].copy(), nets[skipped:].copy())
-            )
-        if self.room:
+    def take(self, samples: int, inputs: Reals, targets: Reals, nets: Reals) -> float | None:
+        """At most `room` samples of float64. Once the nets follow the targets, gives the gain."""
+        self.room -= samples
+        if self.room >= self._window:
             return None
-        x, d, y = map(np.concatenate, zip(*self._pieces, strict=True))
-        self._look += min(self._look, _LONGEST_WAIT)
-        self._start, self._pieces = max(self._look - _WINDOW, self._seen), []
+        self._x += inputs.tobytes()
+        self._d += targets.tobytes()
+        self._y += nets.tobytes()
+        self._kept += samples
+        return None if self.room else self._gain()
+
+    def _gain(self) -> float | None:
+        kept = self._x, self._d, self._y
+        x, d, y = (np.frombuffer(each).reshape(self._kept, -1)[-self._window :] for each in kept)
+        self._wait(min(self._look, _LONGEST_WAIT))
         # Differences, as any filter can follow an offset or a slow swell by chance.
         agreement = np.diff(d, axis=0) * np.diff(y, axis=0)
         if not agreement.sum() > _BEYOND_CHANCE * math.sqrt(energy(agreement)):

@@ -9,11 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 from adaline.design import Design
 from adaline.engine.adc import Adc, quantise
 from adaline.engine.complex_filter import ComplexLayer, suits_lanes
+from adaline.engine.feeder import Feeder, can_be_fed
 from adaline.engine.layer import Layer
 from adaline.engine.lookahead import LookaheadLayer
 from adaline.engine.madaline2 import learn_layers
 from adaline.engine.oscillator import Oscillator
 from adaline.engine.quantizer import decide, nearest_levels, output_scores
+from adaline.engine.shuffling import Shuffler
+from adaline.engine.table import (
+    ScaledRows,
+    Sizes,
+    has_linear_nets,
+    learns_by_delta_rule,
+    row_major,
+)
 from adaline.engine.tally import Tallies, new_counts, read_counts
 from adaline.engine.two_path_layer import TwoPathLayer
 from adaline.engine.weighted_sum import sum_of_squares
@@ -22,15 +31,22 @@ from adaline.parts import Values, as_parts
 from adaline.stream import Results, Stream
 
 __all__ = [
+    "Feeder",
     "LayeredLearner",
     "Learner",
     "Oscillator",
+    "ScaledRows",
+    "Shuffler",
+    "Sizes",
     "Tallies",
     "decide",
     "energy",
+    "has_linear_nets",
+    "learns_by_delta_rule",
     "nearest_levels",
     "output_scores",
     "quantise",
+    "row_major",
 ]
 
 
@@ -39,6 +55,8 @@ class Learner:
 
     With `tally`, a fixed-point learner also counts what its rounding and saturation do.
     """
+
+    feeder: Feeder | None = None  # the quick way in for short pieces, once it has been opened
 
     def __init__(self, design: Design, tally: bool = False) -> None:
         self.design = design
@@ -79,6 +97,12 @@ class Learner:
         """Change NLMS's `expected_gain` in the middle of a run."""
         self.design = replace(self.design, expected_gain=gain)
         self._layers[0].expect_gain(self.design)
+        self.feeder = None
+
+    def open_feeder(self, samples: int) -> None:
+        """Given that so many have just come, in case more pieces as short are to follow."""
+        if not self.feeder and can_be_fed(self.design, samples):
+            self.feeder = Feeder(self.design, self._layers[0])
 
     def copy_weights(self, other: "Learner") -> None:
         for layer, source in zip(self._layers, other._layers, strict=True):

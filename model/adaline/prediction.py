@@ -27,14 +27,15 @@ from adaline.course.scaling import (
 )
 from adaline.course.scoring import Progress, Score, Sink
 from adaline.data import Signals
-from adaline.data.arrays import real_columns, signal_columns
+from adaline.data.arrays import is_float_matrix, real_columns, signal_columns
 from adaline.design import Design, direct_form
 from adaline.errors import ClippingWarning, InputError
-from adaline.learner import Learner, decide, output_scores
+from adaline.learner import Learner, ScaledRows, decide, has_linear_nets, output_scores
 from adaline.parts import Values, from_parts
 
 NO_CLASS = -1
 _BLOCK_VALUES = 1 << 17
+_INPUTS = "the input array"
 
 Flags = NDArray[np.bool_]
 
@@ -58,7 +59,7 @@ def class_indices(design: Design, inputs: ArrayLike, clip: bool = False) -> NDAr
     """`NO_CLASS` for a row whose answer is withheld."""
     nets, spoiled = _checked_nets(design, inputs, clip)
     decisions = decide(design, nets)
-    indices = (decisions + 1) // 2 if design.outputs == 1 else decisions
+    indices = np.maximum(decisions, 0, out=decisions) if design.outputs == 1 else decisions
     indices[spoiled] = NO_CLASS
     return indices
 
@@ -66,7 +67,7 @@ def class_indices(design: Design, inputs: ArrayLike, clip: bool = False) -> NDAr
 def labelled(labels: NDArray[Any], indices: NDArray[np.int64]) -> NDArray[Any]:
     if indices.min(initial=0) == NO_CLASS:
         labels = np.append(labels.astype(object), [None])
-    return labels[indices]
+    return labels.take(indices)
 
 
 def decision_scores(design: Design, inputs: ArrayLike) -> Reals:
@@ -131,7 +132,10 @@ def _rows(design: Design, inputs: ArrayLike) -> Values:
         raise InputError("this design cancels hum in a signal: use filter_signals")
     if design.constellation:
         raise InputError("this design is an equalizer: use adaline.Equalizer")
-    values = (signal_columns if design.is_complex else real_columns)(inputs, "the input array")
+    if has_linear_nets(design) and is_float_matrix(inputs):
+        values = inputs  # its nets will show whether it is finite, which saves a pass
+    else:
+        values = (signal_columns if design.is_complex else real_columns)(inputs, _INPUTS)
     if values.shape[1] != design.inputs:
         raise InputError(f"the design takes {design.inputs} inputs a row, not {values.shape[1]}")
     return values
@@ -140,6 +144,12 @@ def _rows(design: Design, inputs: ArrayLike) -> Values:
 def _nets(
     design: Design, values: Values, first_layer: bool = False, bipolar: bool = False
 ) -> Values:
+    if has_linear_nets(design) and not bipolar:
+        rows = ScaledRows(values, design.input_offset, design.input_scale)
+        by_unit, is_finite = rows.nets(design.layer_weights()[0])
+        if not is_finite:
+            real_columns(values, _INPUTS)
+        return by_unit.T
     learner, size = Learner(design), max(_BLOCK_VALUES // design.inputs, 1)
     parts = np.empty((len(values), design.layers[0 if first_layer else -1][0]))
     nets = from_parts(parts, design.is_complex)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from adaline.course import Course
 from adaline.course.run import History, Peaks, Run
 from adaline.course.scoring import Progress, Score, Sink
-from adaline.design import Design, with_weights
+from adaline.design import Design, amended, with_weights
 from adaline.formats import counted
 from adaline.learner import Tallies
 
@@ -56,12 +56,13 @@ def train(
         # The sink gets the last pass, so first find out which that is.
         epochs_needed = train(design, course, tolerance=tolerance).epochs
         design = replace(design, recipe=replace(design.recipe, epochs=epochs_needed))
-    run = Run(design, course, tally, progress)
+    may_stop = keep_best or design.learns_from_signs or tolerance is not None
+    run = Run(design, course, tally, progress, may_stop)
 
     stop, best = "epochs" if design.recipe.epochs else "least-squares", None
     for epoch, score in course.epochs(run, None if design.frozen else sink, points):
         if not keep_best or best is None or (score.accuracy or 0) >= (best[1].accuracy or 0):
-            best = epoch, score, run.learner.layer_weights(), len(run.points)
+            best = epoch, score, run.layer_weights(), len(run.points)
         if epoch and design.learns_from_signs and score.mse == 0:
             stop = "solved"
         elif epoch and tolerance is not None and score.mse <= tolerance:
@@ -74,7 +75,9 @@ def train(
         stop = "best"
     epoch, score, weights, marks = best
 
-    start = replace(design, recipe=replace(design.recipe, epochs=epoch))
+    start = design
+    if epoch != design.recipe.epochs:
+        start = amended(design, recipe=replace(design.recipe, epochs=epoch))
     trained = with_weights(start, weights)
     return Training(
         design=trained,

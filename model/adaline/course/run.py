@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,13 +41,19 @@ class History(NamedTuple):
 
 class Run:
     def __init__(
-        self, design: Design, course: Any, tally: bool = False, progress: Progress | None = None
+        self,
+        design: Design,
+        course: Any,
+        tally: bool = False,
+        progress: Progress | None = None,
+        may_stop: bool = True,
     ) -> None:
+        """Unless it `may_stop` before the last epoch, its course need yield only that one."""
         design = learning_form(design)
-        self.design, self.progress = design, progress
+        self.design, self.progress, self.may_stop = design, progress, may_stop
         self.levels: Callable[[], stability.Levels] = lambda: course.levels(design)
-        kind = LayeredLearner if design.learning_rule.is_layered else Learner
-        self.learner = kind(design, tally)
+        self._tally = tally
+        self._weights = design.layer_weights()  # until there is a learner
         self.seen, self.total = 0, max(design.recipe.epochs, 1) * len(course)
         self.points: list[tuple[Any, ...]] = []  # each with the fields of `History`
         self._marked = self._held = 0
@@ -55,7 +62,16 @@ class Run:
         self.runaway = math.inf
         if design.precision is None and not design.learns_from_signs:
             peaks = course.input_peak, course.target_peak
-            self.runaway = stability.runaway_error(self.learner.real_weights, *peaks)
+            self.runaway = stability.runaway_error(self._weights[0], *peaks)
+
+    @cached_property
+    def learner(self) -> Learner:
+        """A course that has a quicker way never asks for it."""
+        kind = LayeredLearner if self.design.learning_rule.is_layered else Learner
+        return kind(self.design, self._tally)
+
+    def layer_weights(self) -> list[Reals]:
+        return self.learner.layer_weights() if "learner" in vars(self) else self._weights
 
     def begin_epoch(self, epoch: int) -> None:
         if self.design.learning_rule.is_layered and epoch and epoch % RESTART_EPOCHS == 0:
@@ -63,29 +79,41 @@ class Run:
 
     def feed(self, stream: Stream) -> tuple[NDArray[Any], NDArray[Any]]:
         nets, errors = self.learner.nets_and_errors(stream)
-        net, error = peak(nets) * self.lsb, peak(errors) * self.lsb
+        self.count(len(stream), peak(nets) * self.lsb, peak(errors) * self.lsb)
+        return nets, errors
+
+    def count(self, samples: int, net: float, error: float) -> None:
+        """So many more have been learned from, with these peaks."""
         if not error <= self.runaway or error == math.inf:
             self.watch(math.inf)
         self.peaks = Peaks(
             max(self.peaks.net, net), max(self.peaks.error, error), self.peaks.weight
         )
-        self.seen += len(stream)
+        self.seen += samples
         if self.progress:
             self.progress(self.seen, self.total)
-        return nets, errors
 
     def mark(self, mse: float, accuracy: float | None = None, power: float | None = None) -> None:
         """Add a point to the history."""
         layers = self.learner.layer_weights()
-        largest = max(map(peak, layers))
-        self.watch(largest + mse)
-        self.peaks = self.peaks._replace(weight=max(self.peaks.weight, largest))
+        self._weigh(max(map(peak, layers)), mse)
         oscillator, held = self.learner.oscillator, None
         if self.design.guarded:
             held = (self.learner.held_samples - self._held) / (self.seen - self._marked)
             self._marked, self._held = self.seen, self.learner.held_samples
         hertz = oscillator and mains.frequency(self.design, oscillator.correction)
         self.points.append((self.seen, mse, accuracy, layers[0], power, held, hertz))
+
+    def mark_epochs(self, rows: int, mse: list[float], accuracy: list[Any], weights: Reals) -> None:
+        """A point for each of a table's epochs up to now, given its only layer's weights."""
+        self._weigh(peak(weights), sum(mse))
+        self._weights = [weights[-1]]
+        seen = range(self.seen - rows * (len(mse) - 1), self.seen + 1, rows)
+        self.points += zip(seen, mse, accuracy, weights, *[[None] * len(mse)] * 3, strict=True)
+
+    def _weigh(self, largest: float, mse: float) -> None:
+        self.watch(largest + mse)
+        self.peaks = self.peaks._replace(weight=max(self.peaks.weight, largest))
 
     def history(self, points: int) -> History:
         """Of the first so many points."""

@@ -33,7 +33,8 @@ def user_errors(design: Design, errors: Values) -> Values:
 
 def squared_unit(design: Design) -> float:
     """A squared error of 1 in the learner's units, in the user's."""
-    return float((user_errors(design, np.ones(design.outputs)) ** 2).max())
+    finest = 1 / min(map(abs, design.target_scale), default=1.0)
+    return finest * finest
 
 
 def user_outputs(design: Design, nets: Values) -> Values:
@@ -97,7 +98,7 @@ def count_clipped(design: Design, inputs: Values, targets: Values) -> NDArray[np
 def peak(values: NDArray[Any]) -> float:
     """The largest magnitude of a part, or NaN if there is one."""
     parts = as_parts(values)
-    return float(max(parts.max(), -parts.min()))
+    return float(max(np.maximum.reduce(parts, None), -np.minimum.reduce(parts, None)))
 
 
 def _scaled(

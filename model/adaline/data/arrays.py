@@ -1,6 +1,6 @@
 """The one gate through which arrays of numbers enter."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,13 @@ def real_columns(values: ArrayLike, what: str, first_row: int = 0) -> NDArray[np
     if array.dtype.kind == "c":
         raise InputError(f"{what} is complex: give the real and imaginary parts as two columns")
     return array
+
+
+def is_float_matrix(values: object) -> TypeGuard[NDArray[Any]]:
+    """Whether it needs no converting, and no check but that it is finite."""
+    if type(values) is not np.ndarray:
+        return False
+    return values.ndim == 2 and values.size > 0 and values.dtype in (np.float64, np.float32)
 
 
 def signal_columns(

@@ -92,6 +92,9 @@ class Arithmetic(NamedTuple):
         )
 
 
+FLOAT = Arithmetic(bias=False)
+
+
 @inline
 def unbounded(q: Arithmetic) -> Arithmetic:
     """For weights that have more changes to take before they are fitted."""

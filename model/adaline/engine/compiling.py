@@ -59,7 +59,18 @@ def kernel(function: Function) -> Function:
             compiled._cache = _SealedCache(function)
         return compiled
 
-    return cast(Function, lambda *arguments: dispatcher()(*arguments))
+    def call(*arguments: Any) -> Any:
+        return dispatcher()(*arguments)
+
+    vars(call)["dispatcher"] = dispatcher
+    return cast(Function, call)
+
+
+def compiled_for(function: Callable[..., Any], *kinds: Any) -> Any:
+    """A kernel's code for these Numba types. Its `entry_point` takes the types on trust."""
+    dispatcher = vars(function)["dispatcher"]()
+    dispatcher.compile(kinds)
+    return dispatcher.overloads[kinds]
 
 
 class _SealedCache(FunctionCache):

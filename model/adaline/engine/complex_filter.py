@@ -14,7 +14,7 @@ from adaline.engine.criterion import difference
 from adaline.engine.decider import Decider, feed_back, judge, take_taps
 from adaline.engine.intrinsics import window
 from adaline.engine.lanes import aligned, like, of_width, store, total
-from adaline.engine.layer import Layer
+from adaline.engine.layer import Layer, Loop
 from adaline.engine.loop import Piece
 from adaline.engine.regressor import DelayLine
 from adaline.engine.step import Rate, Step, rate_for
@@ -192,9 +192,7 @@ class ComplexLayer(Layer):
         super().__setstate__(state)
         self.split = Split.of(self.regressor)
 
-    def _loop(self, piece: Piece, adc: Adc | None) -> None:
-        piece = piece._replace(line=piece.line[self.regressor.unused :])
+    def loop_for(self, samples: int, adc: Adc | None = None) -> Loop:
         state, rule = (self.memory.weights, self.memory.level), self.learning
-        complex_filter(
-            piece, *state, rule.step, rule.update, self.arithmetic, self.split, self.decider
-        )
+        rest = rule.step, rule.update, self.arithmetic, self.split, self.decider
+        return complex_filter, (*state, *rest)

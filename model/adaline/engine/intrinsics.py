@@ -54,6 +54,16 @@ def tuple_at(typing: Any, vector: Any, start: Any, like: Any) -> Any:
 
 
 @intrinsic
+def put_tuple(typing: Any, vector: Any, items: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(vector)(context, builder, arguments[0]).data
+        for i, item in enumerate(cgutils.unpack_tuple(builder, arguments[1])):
+            builder.store(item, cgutils.gep(builder, data, i))
+
+    return types.void(vector, items), generate
+
+
+@intrinsic
 def dot(typing: Any, left: Any, right: Any) -> Any:
     """Summed as a tree, which is done sooner than a chain."""
 

@@ -60,7 +60,8 @@ def of_width(width: int) -> tuple[Any, Any]:
         """`vector[start : start + width]`. Nothing checks that the vector is that long."""
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.load(_address(context, builder, vector, kind, *arguments), align=8)
+            address = _address(context, builder, vector, kind, *arguments)
+            return _widened(builder, builder.load(address, align=vector.dtype.bitwidth // 8))
 
         return kind(vector, types.intp), generate
 
@@ -80,7 +81,34 @@ def like(typing: Any, lanes: Any, number: Any) -> Any:
 
 def _address(context: Any, builder: Any, kind: Any, lanes: Any, vector: Any, start: Any) -> Any:
     data = context.make_array(kind)(context, builder, vector).data
-    return builder.bitcast(builder.gep(data, [start]), context.get_value_type(lanes).as_pointer())
+    stored = ir.VectorType(context.get_value_type(kind.dtype), lanes.width)
+    return builder.bitcast(builder.gep(data, [start]), stored.as_pointer())
+
+
+def _widened(builder: Any, loaded: Any) -> Any:
+    wide = ir.VectorType(ir.DoubleType(), loaded.type.count)
+    return loaded if loaded.type == wide else builder.fpext(loaded, wide)
+
+
+@intrinsic
+def leading(typing: Any, lanes: Any, vector: Any, start: Any, count: Any) -> Any:
+    """As many lanes, of `vector[start : start + count]` and then zeros. No more is read."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, vector, lanes, *arguments[1:3])
+        indices = ir.VectorType(cgutils.intp_t, lanes.width)
+        counts = builder.insert_element(indices(None), arguments[3], cgutils.int32_t(0))
+        counts = _picked(builder, counts, [0] * lanes.width)
+        mask = builder.icmp_signed("<", indices([*range(lanes.width)]), counts)
+        bits = vector.dtype.bitwidth
+        stored = ir.VectorType(context.get_value_type(vector.dtype), lanes.width)
+        given = [address, cgutils.int32_t(bits // 8), mask, stored(None)]
+        kind = ir.FunctionType(stored, [each.type for each in given])
+        name = f"llvm.masked.load.v{lanes.width}f{bits}.p0"
+        load = cgutils.get_or_insert_function(builder.module, kind, name)
+        return _widened(builder, builder.call(load, given))
+
+    return lanes(lanes, vector, types.intp, types.intp), generate
 
 
 def _picked(builder: Any, lanes: Any, order: list[int]) -> Any:
@@ -130,6 +158,21 @@ def total(typing: Any, lanes: Any) -> Any:
         return context.cast(builder, only, types.float64, number)
 
     return number(lanes), generate
+
+
+@intrinsic
+def totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Of four sets of four float lanes: a lane for each one's sum."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def paired(left: Any, right: Any, *orders: list[int]) -> Any:
+            indices = map(ir.VectorType(cgutils.int32_t, 4), orders)
+            return builder.fadd(*(builder.shuffle_vector(left, right, each) for each in indices))
+
+        halves = (paired(*arguments[at : at + 2], [0, 4, 2, 6], [1, 5, 3, 7]) for at in (0, 2))
+        return paired(*halves, [0, 1, 4, 5], [2, 3, 6, 7])
+
+    return a(a, b, c, d), generate
 
 
 def _rounding(name: str) -> Any:

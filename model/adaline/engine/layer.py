@@ -1,5 +1,6 @@
 """One layer of ADALINEs with its state, and the kernel that suits it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from adaline.engine.update import DELTA_RULE, Update
 from adaline.spec.core import CoreSpec
 
 _SHORT_FILTER = 24  # weights that fit in the registers
+
+Loop = tuple[Callable[..., None], tuple[Any, ...]]  # a kernel, and its arguments after the piece
 
 
 class Layer:
@@ -59,6 +62,7 @@ class Layer:
         # joblib and Dask may hand arrays over read-only, and one array as two.
         vars(self).update(state)
         self.decider = self.decider and self.decider.writable()
+        self.regressor.history = self.regressor.history.copy()
         memory = Memory(*map(aligned, self.memory))
         self.memory = memory if self.learning.batched else memory._replace(seen=memory.weights)
 
@@ -116,15 +120,20 @@ class Layer:
             self._loop(Piece(line, stride, *rest), adc)
         return nets, errors
 
-    def _loop(self, piece: Piece, adc: Adc | None) -> None:
+    def loop_for(self, samples: int, adc: Adc | None = None) -> Loop:
+        """For pieces of at most so many samples."""
         memory, learning, q = self.memory, self.learning, self.arithmetic
         w = memory.weights[0]
         if self.short:
-            w[:] = short_filter(piece, tuple(w.tolist()), memory.level, learning.step, q)
-        elif self.single:
-            words = aligned(np.empty(piece.stride, np.int64)) if adc else None
+            return short_filter, (w, (0.0,) * len(w), memory.level, learning.step, q)
+        if self.single:
+            words = aligned(np.empty(self.regressor.stride, np.int64)) if adc else None
             update = None if learning.update == DELTA_RULE else learning.update
-            one_unit(piece, w, memory.level, learning.step, update, q, adc, words)
-        else:
-            piece = piece._replace(line=piece.line[self.regressor.unused :])
-            any_rule(piece, memory, learning, q, self.counts, self.paired, self.decider)
+            return one_unit, (w, memory.level, learning.step, update, q, adc, words)
+        return any_rule, (memory, learning, q, self.counts, self.paired, self.decider)
+
+    def _loop(self, piece: Piece, adc: Adc | None) -> None:
+        loop, state = self.loop_for(len(piece.control), adc)
+        if unused := self.regressor.unused:
+            piece = piece._replace(line=piece.line[unused:])
+        loop(piece, *state)

@@ -10,7 +10,7 @@ from adaline.engine.arithmetic import Arithmetic, Vector, unbounded
 from adaline.engine.compiling import inline, kernel
 from adaline.engine.criterion import difference, error_of
 from adaline.engine.decider import Decider, feed_back, judge, take_taps
-from adaline.engine.intrinsics import dot, plus_scaled, tuple_at, window
+from adaline.engine.intrinsics import dot, plus_scaled, put_tuple, tuple_at, window
 from adaline.engine.madaline import least_disturbed
 from adaline.engine.regressor import read_ahead
 from adaline.engine.step import Rate, Step, rate_for
@@ -65,13 +65,14 @@ def one_unit(
 
 @kernel
 def short_filter(
-    piece: Piece, w: tuple[float, ...], level: Vector, step: Step, q: Arithmetic
-) -> tuple[float, ...]:
-    """`one_unit` for the delta rule in float with no bias, compiled for one number of weights.
+    piece: Piece, weights: Vector, like: tuple[float, ...], level: Vector, step: Step, q: Arithmetic
+) -> None:
+    """`one_unit` for the delta rule in float with no bias, compiled for as many weights as `like`.
 
     A short filter mostly waits for its weights to pass through memory. Here they never do.
     """
     line, stride, targets, control, nets, errors = piece
+    w = tuple_at(weights, 0, like)
     for n in range(len(control)):
         x = tuple_at(line, n * stride, w)
         rate = rate_for(control[n], x, window(targets, n, 1), level, step, q)
@@ -79,7 +80,7 @@ def short_filter(
         error = targets[n] - net
         w = plus_scaled(w, (0.0 if control[n] & FREEZE else rate.factor) * error, x)
         nets[n], errors[n] = net, error
-    return w
+    put_tuple(weights, w)
 
 
 class Learning(NamedTuple):

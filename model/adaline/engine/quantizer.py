@@ -92,6 +92,14 @@ def output_scores(design: CoreSpec, nets: NDArray[Any]) -> NDArray[Any]:
     return np.sort(ballots, axis=2)[:, :, -design.votes_needed]
 
 
+def _highest(scores: NDArray[Any]) -> NDArray[np.int64]:
+    """As `argmax(axis=0)`, which takes five times as long."""
+    last = len(scores) - 1
+    from_the_end = np.arange(last, -1, -1, dtype=np.uint8)[:, None]
+    best = (scores == np.maximum.reduce(scores)).view(np.uint8) * from_the_end
+    return (last - np.maximum.reduce(best)).astype(np.int64)
+
+
 def decide(design: CoreSpec, nets: NDArray[Any]) -> NDArray[np.int64]:
     """±1 for one output, else the index of the highest score. An equalizer gives codes."""
     if design.constellation:
@@ -99,4 +107,6 @@ def decide(design: CoreSpec, nets: NDArray[Any]) -> NDArray[np.int64]:
         _slice(_codes(design.slicer), Slicer.of(design), nets.ravel(), codes.ravel())
         return codes
     scores = output_scores(design, nets)
-    return np.where(scores[:, 0] >= 0, 1, -1) if design.outputs == 1 else scores.argmax(axis=1)
+    if design.outputs > 1:
+        return _highest(scores.T) if scores.flags.fnc else scores.argmax(axis=1)
+    return ((scores[:, 0] >= 0).view(np.int8) * 2 - 1).astype(np.int64)  # quicker than `where`

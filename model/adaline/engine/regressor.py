@@ -60,7 +60,7 @@ class DelayLine:
             for start in range(0, len(inputs), size):
                 line = np.concatenate((self.history, inputs[start : start + size]))
                 yield line.ravel(), slice(start, start + size)
-                self.history = line[len(line) - kept :].copy()
+                self.history[:] = line[len(line) - kept :]
             return
         head = len(inputs) if inputs.size <= _COPY_UP_TO else min(kept, len(inputs))
         line = np.concatenate((self.history, inputs[:head]))
@@ -68,7 +68,7 @@ class DelayLine:
         if head < len(inputs):
             line = inputs
             yield line.ravel(), slice(head, None)
-        self.history = line[len(line) - kept :].copy()
+        self.history[:] = line[len(line) - kept :]
 
 
 def _by_channel(places: Vector, channels: int) -> None:

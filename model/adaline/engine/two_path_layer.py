@@ -8,7 +8,7 @@ from adaline.engine.adc import Adc
 from adaline.engine.arithmetic import Vector
 from adaline.engine.guard import Guard, held_samples
 from adaline.engine.lanes import aligned
-from adaline.engine.layer import Layer
+from adaline.engine.layer import Layer, Loop
 from adaline.engine.loop import Piece
 from adaline.engine.tally import Counts
 from adaline.engine.two_path import Paths, sample_by_sample
@@ -44,15 +44,19 @@ class TwoPathLayer(Layer):
         super().expect_gain(design)
         self.guard = self.guard._replace(level_shift=level_shift(design))
 
+    def loop_for(self, samples: int, adc: Adc | None = None) -> Loop:
+        width, stride = len(self.paths.foreground), self.regressor.stride
+        room = np.zeros((2, width + (samples + WIDTH) * stride), self.dtype)
+        state = room, self.paths, self.guard, self.learning.step, self.arithmetic
+        if stride == 1 and width >= WIDTH and self.dtype is np.float64:
+            return group_by_group, (*state, np.zeros((2, WIDTH)))
+        return sample_by_sample, (*state, self.counts)
+
     def _loop(self, piece: Piece, adc: Adc | None) -> None:
         line, stride, *per_sample = piece
         width, size = len(self.paths.foreground), min(-(-_IN_CACHE // stride), len(piece.control))
-        room = np.zeros((2, width + (size + WIDTH) * stride), self.dtype)
-        state = room, self.paths, self.guard, self.learning.step, self.arithmetic
+        loop, state = self.loop_for(size)
         for start in range(0, len(piece.control), size or 1):
             rest = (values[start : start + size] for values in per_sample)
             part = Piece(line[start * stride : (start + size) * stride + width], stride, *rest)
-            if stride == 1 and width >= WIDTH and self.dtype is np.float64:
-                group_by_group(part, *state, np.zeros((2, WIDTH)))
-            else:
-                sample_by_sample(part, *state, self.counts)
+            loop(part, *state)

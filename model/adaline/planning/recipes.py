@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from adaline.course import Course
-from adaline.design import MAX_SHRINK_BITS, Design, with_weights
+from adaline.design import MAX_SHRINK_BITS, Design, amended, with_weights
 from adaline.errors import InputError
 from adaline.options import Choices
 from adaline.parts import as_rows
@@ -35,11 +35,11 @@ def with_recipe(design: Design, course: Course, choices: Choices) -> Design:
     halving = halving and design.update != "batch" and not design.learning_rule.is_layered
     reason = "a falling step settles at the optimum" if halving else "the step stays as it is"
     schedule = choices.choose("schedule", "halving" if halving else "constant", reason)
-    design = replace(design, recipe=replace(design.recipe, epochs=epochs, shuffle=bool(shuffle)))
+    design = amended(design, recipe=replace(design.recipe, epochs=epochs, shuffle=bool(shuffle)))
     if schedule == "constant":
         return design
     if options.shrink_bits is None:
-        design = replace(design, shrink_bits=HALVINGS.bit_length())
+        design = amended(design, shrink_bits=HALVINGS.bit_length())
     return _with_halving(design, rows)
 
 
@@ -73,4 +73,4 @@ def _with_halving(design: Design, rows: int) -> Design:
     if every >= rows:
         steady, every = epochs // 2 * rows, every // rows * rows
     recipe = replace(design.recipe, halvings=halvings, steady=steady, halve_every=every)
-    return replace(design, recipe=recipe)
+    return amended(design, recipe=recipe)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from adaline import stability
 from adaline.course import Course
 from adaline.course.scoring import NEGLIGIBLE, decibels
-from adaline.design import Design, two_path_form
+from adaline.design import Design, amended, two_path_form
 from adaline.formats import power_of_two_under, step_text
 from adaline.options import EPSILON_OPTIONS, Choices, Options, gain_to_expect, own_step
 from adaline.planning.sizing import input_format
@@ -52,7 +52,7 @@ def with_step(design: Design, course: Course, choices: Choices) -> Design:
         elif trial := course.step_trial(design):
             step = best_step(replace(design, step=step), trial).design.step
             reason = "the best of the stable steps, tried on the data"
-    return replace(design, step=choices.choose("step", step, reason, step_text))
+    return amended(design, step=choices.choose("step", step, reason, step_text))
 
 
 def gain_of(course: Course) -> float:

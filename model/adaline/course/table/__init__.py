@@ -19,9 +19,10 @@ from adaline.course.scaling import (
     as_values,
     count_clipped,
     peak,
-    user_errors,
+    squared_unit,
 )
 from adaline.course.scoring import Progress, Score, Sink
+from adaline.course.table.epochs import delta_rule_epochs, epoch_orders
 from adaline.course.table.job import judge
 from adaline.course.table.rows import (
     SAMPLE_FROM,
@@ -31,13 +32,13 @@ from adaline.course.table.rows import (
     check_fit,
     fold_rows,
     is_truth_table,
-    rows_of,
     split_rows,
 )
+from adaline.course.table.scores import Nets, blocks, learners_nets, linear_nets, marks_of
 from adaline.data import Table
 from adaline.design import Design, reordered
 from adaline.errors import DivergenceError
-from adaline.learner import Learner, decide, energy, output_scores
+from adaline.learner import Learner, energy, has_linear_nets, learns_by_delta_rule, output_scores
 from adaline.optimum import LeastSquares, least_squares, optimal_design
 from adaline.options import Options
 from adaline.stream import Stream
@@ -71,14 +72,14 @@ class TableCourse(Course):
         if design.recipe.balance and table.classes:
             self.rows = balanced(table, self.rows, design.recipe.seed)
         everything = not (len(self.held_rows) or design.recipe.balance)
-        self.training = rows_of(design, table, bipolar, slice(None) if everything else self.rows)
+        self.training = Rows(design, table, bipolar, None if everything else self.rows)
         self.held_out = None
         if len(self.held_rows):
-            self.held_out = rows_of(design, table, bipolar, self.held_rows)
-        self.inputs, self.targets, _ = self.training
+            self.held_out = Rows(design, table, bipolar, self.held_rows)
+        self.targets = self.training.targets
         self.block = max(_BLOCK_VALUES // (design.inputs + design.nets), 1)
         self.scored = len(self)
-        self._power = float(user_errors(design, self.targets).var())
+        self._power = _mean_square(design, self.targets - self.targets.sum() / self.targets.size)
         self.terms = Terms(
             "rows",
             "commonest class" if table.classes else "the mean",
@@ -91,11 +92,32 @@ class TableCourse(Course):
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def inputs(self) -> Reals:
+        return self.training.inputs
+
     def streams(self, design: Design) -> Iterator[Stream]:
         for streams in self._epoch_streams(design, core_epochs(design)):
             yield from streams
 
     def epochs(self, run: Run, sink: Sink | None, points: int) -> Iterator[tuple[int, Score]]:
+        quick = learns_by_delta_rule(run.design) and run.design.recipe.epochs
+        return self._delta_rule_epochs(run) if quick else self._learners_epochs(run)
+
+    def _delta_rule_epochs(self, run: Run) -> Iterator[tuple[int, Score]]:
+        first = None
+        for epoch, marks in delta_rule_epochs(run, self.training):
+            first = self._idle_error(run.design, marks.mse[0]) if first is None else first
+            run.watch(max(marks.mse), first)
+            yield epoch, marks.last(self._power)
+
+    def _idle_error(self, design: Design, at_start: float) -> float:
+        """What a run is held to: its first error, or that of not learning if it began trained."""
+        return (
+            max(at_start, self._guess_error(design, self.training)) if design.weights else at_start
+        )
+
+    def _learners_epochs(self, run: Run) -> Iterator[tuple[int, Score]]:
         design, learner = run.design, run.learner
         examiner = Learner(design)  # apart, so that scoring leaves no trace in the run
         run.clipped = sum(self.clipped(design))
@@ -111,7 +133,7 @@ class TableCourse(Course):
             for stream in self.streams(design):
                 run.feed(stream)
             yield 0, score
-        first = max(score.mse, self.trivial_score(design).mse) if design.weights else score.mse
+        first = self._idle_error(design, score.mse)
         for epoch, streams in enumerate(self._epoch_streams(design, design.recipe.epochs)):
             run.begin_epoch(epoch)
             for stream in streams:
@@ -121,11 +143,9 @@ class TableCourse(Course):
             yield epoch + 1, score
 
     def _epoch_streams(self, design: Design, epochs: int) -> Iterator[Iterator[Stream]]:
-        """Each epoch is in a new order if the recipe shuffles."""
-        rng, examples = np.random.default_rng([design.recipe.seed, 3]), self.examples(design)
-        for epoch in range(epochs):
-            order = rng.permutation(len(self)) if design.recipe.shuffle else None
-            yield self._epoch(design, examples, epoch, order)
+        examples, recipe = self.examples(design), design.recipe
+        for epoch, (order,) in enumerate(epoch_orders(recipe, len(self), epochs)):
+            yield self._epoch(design, examples, epoch, order if recipe.shuffle else None)
 
     def _epoch(
         self, design: Design, examples: Stream, epoch: int, order: NDArray[Any] | None
@@ -155,52 +175,56 @@ class TableCourse(Course):
         score = self.training_score(learner, by_class=True)
         if self.held_out is None:
             return score
-        inputs, targets, _ = self.held_out
-        stream = as_stream(design, inputs, targets, held(len(inputs)))
-        return _with_unseen(score, self._examine(learner, stream, self.held_out, True), len(inputs))
+        return _with_unseen(score, self._examine(learner, self.held_out, True), len(self.held_out))
 
     def training_score(self, learner: Learner, by_class: bool = False) -> Score:
-        return self._examine(learner, self.examples(learner.design), self.training, by_class)
+        return self._examine(learner, self.training, by_class)
 
     def linear_recall(self, design: Design) -> Reals:
         """Of least squares, on the training rows."""
         score = self.training_score(Learner(optimal_design(design, self.optimum)), by_class=True)
         return np.array([share or 0.0 for share in score.recall])
 
-    def _examine(self, learner: Learner, stream: Stream, rows: Rows, by_class: bool) -> Score:
-        design, error_energy, decisions = learner.design, 0.0, []
-        for start in range(0, len(stream), self.block):
-            part = slice(start, start + self.block)
-            nets, _ = learner.nets_and_errors(stream[part])
-            outputs = as_values(design, output_scores(design, nets))
-            if design.learns_from_signs:
-                outputs = np.where(outputs >= 0, 1.0, -1.0)
-            error_energy += energy(user_errors(design, rows.targets[part] - outputs))
-            if rows.decisions is not None:
-                decisions.append(decide(design, nets))
-        score = Score(error_energy / rows.targets.size, power=self._power)
-        if rows.decisions is None:
-            return score
-        decided = np.concatenate(decisions)
-        accuracy = np.count_nonzero(decided == rows.decisions) / len(decided)
-        confusion = _confusion(design, rows.decisions, decided) if by_class else ()
-        return replace(score, accuracy=float(accuracy), confusion=confusion)
+    def _examine(self, learner: Learner, rows: Rows, by_class: bool) -> Score:
+        return marks_of(learner.design, rows, self._nets(learner, rows), by_class).last(self._power)
+
+    def _nets(self, learner: Learner, rows: Rows) -> Nets:
+        design = learner.design
+        if has_linear_nets(design):
+            return linear_nets(rows, learner.real_weights[None])
+        if rows is self.training:
+            return learners_nets(learner, self.examples(design), self.block)
+        stream = as_stream(design, rows.inputs, rows.targets, held(len(rows)))
+        return learners_nets(learner, stream, self.block)
+
+    def _outputs(self, design: Design, rows: Rows) -> Reals:
+        nets = np.concatenate([block[:, 0].T for _, block in self._nets(Learner(design), rows)])
+        return as_values(design, output_scores(design, nets))
+
+    def _peaks(self, trained: Design, rows: Rows) -> tuple[float, float]:
+        return rows.sizes.peak, max(peak(self._outputs(trained, rows)), peak(rows.targets))
 
     def trivial_score(self, design: Design) -> Score:
         """Of always answering with the training rows' mean: for classes, the commonest."""
 
         def guessed(rows: Rows) -> Score:
-            mse = energy(user_errors(design, rows.targets - mean)) / rows.targets.size
-            right = None if rows.decisions is None else float(np.mean(rows.decisions == guess))
-            return Score(mse, right, power=mse)
+            mse = self._guess_error(design, rows)
+            if rows.decisions is None:
+                return Score(mse, power=mse)
+            return Score(mse, int(np.count_nonzero(rows.decisions == guess)) / len(rows), power=mse)
 
-        mean = self.targets.mean(axis=0, keepdims=True)
         once = np.unique(self.rows, return_index=True)[1] if design.recipe.balance else slice(None)
-        guess = decide(Design(outputs=design.outputs), self.targets[once].mean(0, keepdims=True))
+        mean = _column_means(self.targets[once])
+        guess = int(mean.argmax()) if design.outputs > 1 else 1 if mean[0] >= 0 else -1
         score = guessed(self.training)
         if self.held_out is None:
             return score
         return _with_unseen(score, guessed(self.held_out), len(self.held_rows))
+
+    def _guess_error(self, design: Design, rows: Rows) -> float:
+        if rows is self.training and design.outputs == 1:
+            return self._power
+        return _mean_square(design, rows.targets - _column_means(self.targets))
 
     def folds(self, design: Design) -> Iterator[Variant]:
         if self.held_out is None and not is_truth_table(self.task) and len(self.task) > 2:
@@ -220,7 +244,7 @@ class TableCourse(Course):
     def scored_outputs(
         self, trained: Design, sunk: list[tuple[Reals, Reals]]
     ) -> tuple[Reals, Reals]:
-        outputs = _outputs(trained, self.examples(trained))
+        outputs = self._outputs(trained, self.training)
         return outputs, self.targets - outputs
 
     def remarks(self, design: Design, score: Score, history: History) -> tuple[str, ...]:
@@ -245,14 +269,16 @@ class TableCourse(Course):
         return ()
 
     def clipped(self, design: Design) -> tuple[int, int]:
-        parts = (slice(start, start + self.block) for start in range(0, len(self), self.block))
+        if design.precision is None:
+            return 0, 0
+        parts = blocks(len(self), self.block)
         return tuple(sum(count_clipped(design, self.inputs[p], self.targets[p]) for p in parts))  # type: ignore[arg-type]
 
     def unseen_peaks(self, trained: Design) -> tuple[float, float]:
-        return _peaks(trained, self.held_out) if self.held_out else (0.0, 0.0)
+        return self._peaks(trained, self.held_out) if self.held_out else (0.0, 0.0)
 
     def reach(self, trained: Design) -> tuple[float, float]:
-        inputs, outputs = map(max, _peaks(trained, self.training), self.unseen_peaks(trained))
+        inputs, outputs = map(max, self._peaks(trained, self.training), self.unseen_peaks(trained))
         return inputs, outputs
 
     @cached_property
@@ -260,9 +286,9 @@ class TableCourse(Course):
         targets = self.targets[:, 0] if self.targets.shape[1] == 1 else self.targets
         return least_squares(self.inputs, targets, self.bias)
 
-    @cached_property
+    @property
     def input_peak(self) -> float:
-        return peak(self.inputs)
+        return self.training.sizes.peak
 
     @cached_property
     def target_peak(self) -> float:
@@ -273,9 +299,11 @@ class TableCourse(Course):
         return self.inputs[: self.block]
 
     def levels(self, design: Design, stale: bool = False) -> stability.Levels:
-        power = np.einsum("ij,ij->i", self.inputs, self.inputs) + self.bias
+        power, peak_power, _ = self.training.sizes
+        # Standardised rows have a whole number for a power. Rounding mustn't halve their step.
+        power, peak_power = (float(f"{each + self.bias:.11g}") for each in (power, peak_power))
         target = (energy(self.targets) / self.targets.size) ** 0.5
-        levels = stability.Levels(float(power.mean()), float(power.max()), target, rows=len(self))
+        levels = stability.Levels(power, peak_power, target, rows=len(self))
         if (stale or design.batched or design.architecture.learns_late) and levels.power:
             return levels._replace(strongest=self.optimum.largest_eigenvalue / levels.power)
         return levels
@@ -327,24 +355,14 @@ class TableCourse(Course):
         return self.moved(design, TableCourse(design, part, self.bipolar))
 
 
-def _outputs(design: Design, stream: Stream) -> Reals:
-    return as_values(design, output_scores(design, Learner(design).nets_and_errors(stream)[0]))
+def _mean_square(design: Design, errors: Reals) -> float:
+    return energy(errors) * squared_unit(design) / errors.size
 
 
-def _peaks(trained: Design, rows: Rows) -> tuple[float, float]:
-    nets = _outputs(trained, as_stream(trained, rows.inputs, rows.targets, held(len(rows.inputs))))
-    return peak(rows.inputs), max(peak(nets), peak(rows.targets))
+def _column_means(targets: Reals) -> Reals:
+    return np.einsum("ij->j", targets) / len(targets)
 
 
 def _with_unseen(score: Score, unseen: Score, rows: int) -> Score:
     scores = replace(score, holdout_mse=unseen.mse, holdout_accuracy=unseen.accuracy)
     return replace(scores, unseen=rows, confusion=unseen.confusion)
-
-
-def _confusion(
-    design: Design, right: NDArray[np.int64], decided: NDArray[np.int64]
-) -> tuple[tuple[int, ...], ...]:
-    classes = max(design.outputs, 2)
-    pairs = np.maximum(right, 0) * classes + np.maximum(decided, 0)  # one output decides by ±1
-    counts = np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
-    return tuple(map(tuple, counts.tolist()))

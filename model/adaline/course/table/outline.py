@@ -1,6 +1,8 @@
 """From a table and options to a design's shape, held-out rows, scaling and balance."""
 
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +12,14 @@ from adaline.course.shaping import is_bipolar, shaped
 from adaline.course.table import TableCourse
 from adaline.course.table.rows import outputs_for, split_rows
 from adaline.data import Table
-from adaline.design import Design, Label, Recipe
+from adaline.design import Design, Label, Recipe, amended
 from adaline.errors import InputError
+from adaline.learner import ScaledRows
 from adaline.options import Choices
 
 HOLDOUT = 0.2
 HOLDOUT_FROM_ROWS = 250  # with under 50 rows held out, their score is mostly luck
+_LARGEST = 1e100
 _RARE = 1 / 4  # of the commonest class's rows
 _LEARNABLE_FROM = 5  # rows of a class
 
@@ -28,8 +32,12 @@ def outline_table(table: Table, choices: Choices) -> tuple[Design, Course]:
     design = shaped(choices, table, len(table.features), outputs_for(table), classes=table.classes)
     if design.learns_from_signs and not table.classes:
         raise InputError(f"{design.rule} learns classes, and {table.target!r} holds none")
-    for values in table.inputs, table.targets:
-        if peak(values) > 1e100:
+    # Without a bias nothing could make up for an offset, but ±1 inputs need a threshold.
+    bipolar = is_bipolar(choices)
+    centre = design.bias or bipolar
+    columns = _Columns.of(table.inputs, centre)
+    for values in (table.targets,) if columns.reach <= _LARGEST else (table.inputs, table.targets):
+        if not peak(values) <= _LARGEST:
             raise InputError(
                 f"the table holds {peak(values):.3g}, too large to square: scale it down"
             )
@@ -37,18 +45,18 @@ def outline_table(table: Table, choices: Choices) -> tuple[Design, Course]:
     enough = len(table) >= HOLDOUT_FROM_ROWS
     reason = "to score on unseen rows" if enough else "too few rows, so it is cross-validated"
     holdout = choices.choose("holdout", HOLDOUT * enough, reason, "{:.0%}".format)
-    design = replace(design, recipe=Recipe(holdout=holdout, seed=choices.options.seed or 0))
+    design = amended(design, recipe=Recipe(holdout=holdout, seed=choices.options.seed or 0))
 
     reason = "to mean 0 and variance 1 on the training rows"
     if choices.choose("scale", True, reason, lambda on: "standardised" if on else "none"):
         rows = split_rows(table, design.recipe)[0] if holdout else slice(None)
-        # Without a bias nothing could make up for an offset, but ±1 inputs need a threshold.
-        offset, scale = _standardising(table.inputs[rows], design.bias or is_bipolar(choices))
-        design = replace(design, input_offset=offset, input_scale=scale)
+        columns = _Columns.of(table.inputs[rows], centre) if holdout else columns
+        scaling = {"input_offset": columns.offset, "input_scale": columns.scale}
         if not table.classes:
-            offset, scale = _standardising(table.targets[rows, None], design.bias)
-            design = replace(design, target_offset=offset, target_scale=scale)
-    course = TableCourse(design, table, is_bipolar(choices))
+            target = _Columns.of(table.targets[rows, None], design.bias)
+            scaling |= {"target_offset": target.offset, "target_scale": target.scale}
+        design = amended(design, **scaling)
+    course = TableCourse(design, table, bipolar)
     design = _with_balance(design, course, choices)
     return design, TableCourse(design, table, course.bipolar) if design.recipe.balance else course
 
@@ -65,7 +73,7 @@ def _with_balance(design: Design, course: TableCourse, choices: Choices) -> Desi
         return design
     reason = f"else the rare class {missed!r} is mostly missed"
     balance = choices.choose("balance", True, reason, lambda on: "yes" if on else "no")
-    return replace(design, recipe=replace(design.recipe, balance=balance))
+    return amended(design, recipe=replace(design.recipe, balance=balance))
 
 
 def _class_to_rescue(design: Design, course: TableCourse) -> Label | None:
@@ -86,12 +94,20 @@ def _class_to_rescue(design: Design, course: TableCourse) -> Label | None:
     return None
 
 
-def _standardising(values: Reals, centre: bool) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """Each column's offset and scale, for a mean square of 1. A constant one centres to 0."""
-    # Measured from the first row, a constant column's mean is exact.
-    deviations = values - values[0] if centre else values
-    mean = np.einsum("ij->j", deviations) / len(values)
-    if centre:
-        deviations -= mean
-    spread = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / len(values))
-    return tuple(values[0] + mean) if centre else (), tuple(1 / np.where(spread > 0, spread, 1))
+class _Columns(NamedTuple):
+    """Each one's offset and scale, for a mean square of 1. A constant one centres to 0."""
+
+    offset: list[float]
+    scale: list[float]
+    reach: float  # no value is larger; NaN if one is
+
+    @staticmethod
+    def of(values: Reals, centre: bool) -> "_Columns":
+        # Measured from the first row, a constant column's mean is exact, and little cancels.
+        origin = values[0].tolist() if centre else []
+        means, squares = ScaledRows(values, origin, ()).moments()
+        with np.errstate(all="ignore"):
+            spread = np.sqrt(squares - means**2 if centre else squares)
+            offset = (values[0] + means).tolist() if centre else []
+            reach = math.sqrt(squares.max() * len(values)) + peak(values[0])
+        return _Columns(offset, (1 / np.where(spread > 0, spread, 1)).tolist(), reach)

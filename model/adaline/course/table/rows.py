@@ -1,7 +1,7 @@
 """Which of a table's rows are trained on, how often, and what the learner sees of them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from adaline.course.scaling import Reals, scaled_inputs, scaled_targets
 from adaline.data import Table
 from adaline.design import Design, Recipe
 from adaline.errors import InputError
+from adaline.learner import ScaledRows, Sizes
 
 SAMPLE_FROM = 50  # rows; fewer may be a truth table: all the cases that there are
 FOLDS = 5
@@ -18,23 +19,56 @@ _MOST_GROWTH = 4  # of an epoch, when rare classes are repeated
 Indices = NDArray[np.intp]
 
 
-class Rows(NamedTuple):
-    """In the learner's units."""
+class Rows:
+    """Some of a table's rows, in the learner's units."""
 
-    inputs: Reals
-    targets: Reals
-    decisions: NDArray[np.int64] | None  # the right ones, for classes
+    def __init__(
+        self, design: Design, table: Table, bipolar: bool, rows: Indices | None = None
+    ) -> None:
+        """With no `rows` it has them all, and scales their inputs only as they are needed."""
+        picked = slice(None) if rows is None else rows
+        inputs, targets = table.inputs[picked], table.targets[picked]
+        self._design = design
+        if bipolar or rows is not None:
+            self.inputs = scaled_inputs(design, inputs.astype(float, copy=False), bipolar)
+            self.scaled = ScaledRows(self.inputs, (), ())
+        else:
+            self.scaled = ScaledRows(inputs, design.input_offset, design.input_scale)
+        self.decisions: NDArray[np.int64] | None = None  # the right ones, for classes
+        if not table.classes:
+            self.targets = scaled_targets(design, targets[:, None])
+            return
+        classes = design.classes or table.classes
+        indices = np.array([classes.index(label) for label in table.classes])
+        if design.outputs == 1:
+            self.decisions = (2 * indices - 1).take(targets)
+            self.targets = self.decisions[:, None].astype(float)
+        else:
+            self.decisions = indices.take(targets)
+            self.targets = (2 * np.eye(design.outputs) - 1).take(self.decisions, axis=0)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @cached_property
+    def inputs(self) -> Reals:
+        return scaled_inputs(self._design, self.scaled.values.astype(float, copy=False))
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return self.scaled.sizes()
 
 
 def split_rows(table: Table, recipe: Recipe) -> tuple[Indices, Indices]:
     """Training and held-out rows. Each class gives up the same share, but never its last row."""
+    if not recipe.holdout:
+        return np.arange(len(table)), np.arange(0)
     kept = np.ones(len(table), bool)
-    if recipe.holdout:
-        order = np.random.default_rng([recipe.seed, 2]).permutation(len(table))
-        groups = table.targets[order] if table.classes else np.zeros(len(table))
-        for group in range(max(len(table.classes), 1)):
-            rows = order[groups == group]
-            kept[rows[: min(round(len(rows) * recipe.holdout), len(rows) - 1)]] = False
+    order = np.random.default_rng([recipe.seed, 2]).permutation(len(table))
+    groups = table.targets[order] if table.classes else np.zeros(len(table))
+    for group in range(max(len(table.classes), 1)):
+        rows = order[groups == group]
+        kept[rows[: min(round(len(rows) * recipe.holdout), len(rows) - 1)]] = False
     return np.flatnonzero(kept), np.flatnonzero(~kept)
 
 
@@ -61,17 +95,6 @@ def is_truth_table(table: Table) -> bool:
         return False
     values = [len(np.unique(column)) for column in table.inputs.T]
     return max(values) <= 2 and 2 * len(np.unique(table.inputs, axis=0)) > 2 ** values.count(2)
-
-
-def rows_of(design: Design, table: Table, bipolar: bool, rows: slice | Indices) -> Rows:
-    inputs, targets = scaled_inputs(design, table.inputs[rows], bipolar), table.targets[rows]
-    if not table.classes:
-        return Rows(inputs, scaled_targets(design, targets[:, None]), None)
-    classes = design.classes or table.classes
-    indices = np.array([classes.index(label) for label in table.classes])[targets]
-    if design.outputs == 1:
-        return Rows(inputs, 2.0 * indices[:, None] - 1, 2 * indices - 1)
-    return Rows(inputs, np.where(indices[:, None] == np.arange(design.outputs), 1.0, -1.0), indices)
 
 
 def outputs_for(table: Table) -> int:
