@@ -14,7 +14,7 @@ from adaline.engine.compiling import inline, unless
 from adaline.engine.lanes import FloatLanes, Lanes, WordLanes, floor, nearest_even
 from adaline.formats import SIGN, Q
 from adaline.spec.core import CoreSpec
-from adaline.spec.widths import largest_update
+from adaline.spec.widths import gain_dropped_bits, largest_update
 
 Number = Any  # an int64 word in fixed point, else a float64
 Complex = tuple[Number, Number]  # the real part first
@@ -70,6 +70,7 @@ class Arithmetic(NamedTuple):
     weight: Limits = Limits(0, 0, False)
     rounding: Rounding = Rounding(0, 0)
     longest_shift: int = 0  # any update is zero, or −1 if truncated, by this many places
+    gain_cut: Cut = Cut(0, 0, 0)
 
     @staticmethod
     def of(design: CoreSpec, layer: int) -> "Arithmetic":
@@ -89,6 +90,7 @@ class Arithmetic(NamedTuple):
             weight=Limits.of(q.weight, q.overflow),
             rounding=rounding,
             longest_shift=min(largest_update(design).bit_length() + 1, 62),
+            gain_cut=cut(gain_dropped_bits(design), rounding),
         )
 
 

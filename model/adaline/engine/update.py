@@ -100,7 +100,8 @@ def adapt_complex(
 @inline
 def gain_for(error: Number, rate: Rate, q: Arithmetic) -> tuple[Number, Cut]:
     """What multiplies each input, and how that product is rounded into a weight."""
-    gain = append(rate.factor, max(-rate.shift, 0)) * error
+    gain = round_off(rate.factor * error, q.gain_cut)
+    gain = append(gain, q.gain_cut.places + max(-rate.shift, 0))
     return gain, cut(min(max(rate.shift, 0), q.longest_shift), q.rounding)
 
 
