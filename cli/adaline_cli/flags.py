@@ -179,10 +179,12 @@ _HARDWARE = [
     Flag("registers", bool, "", "An AXI4-Lite port for weights and control."),
     Flag("name", str, "NAME", "Of the module and its file. Else adaline_core."),
 ]
-_DELIVERY = [
-    Flag("language", str, "LANGUAGE", "verilog, vhdl."),
-    Flag("device", str, "DEVICE", "The FPGA to pick the smallest core for, at --sample-rate."),
+_GRADES = "An ECP5's: 6, 7 or 8. Else 6, the slowest."
+_FPGA = [
+    Flag("device", str, "DEVICE", "The FPGA that the core must fit. Else ecp5-85k."),
+    Flag("speed_grade", int, "N", _GRADES),
 ]
+_DELIVERY = [Flag("language", str, "LANGUAGE", "verilog, vhdl."), *_FPGA]
 _SIMULATION = [
     Flag("sim", str, "SIMULATOR", "icarus, verilator, ghdl, myhdl."),
     Flag("samples", str, "N|all", "Else as many as half a minute allows.", spellings.samples),
@@ -211,6 +213,7 @@ DesignFlags = Annotated[
 ]
 TrainingFlags = Annotated[Given, Group(Training=_TRAINING)]
 DeliveryFlags = Annotated[Given, Group(Hardware=_DELIVERY)]
+FpgaFlags = Annotated[Given, Group(Hardware=_FPGA)]
 SimulationFlags = Annotated[Given, Group(Simulation=_SIMULATION)]
 SweepFlags = Annotated[Given, Group(Sweep=_SWEEP)]
 
@@ -222,5 +225,6 @@ Force = Annotated[bool, switch("Replace files that were edited, or are foreign."
 Repeated = Annotated[
     Given, Group(**{_HIDDEN: [f for f in _SHAPE if f.name in ("taps", "hum", "sample_rate")]})
 ]
+SpeedGrade = Annotated[int | None, typer.Option(metavar="N", help=_GRADES)]
 Report = Annotated[bool, switch("Write report.html.")]
 _Json = Annotated[bool, switch("Print one JSON object and nothing else.", "--json")]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from adaline.analysis.sweep import Sweep
     from adaline.comparison import Comparison
     from adaline.course.scoring import Score
+    from adaline_hdl.fpga.choice import Forecast
     from adaline_hdl.fpga.synthesis import Synthesis
     from adaline_sim.verdict import Verdict
 
@@ -56,11 +57,34 @@ def describe_core(design: Design) -> str:
     )
 
 
-def core_facts(design: Design) -> dict[str, Any]:
+def describe_size(forecast: "Forecast") -> str:
+    size, device, smallest = forecast.size, forecast.device, forecast.smallest_device
+    text = (
+        f"Estimated size on {device.name}: {roughly(size.luts)} LUTs, "
+        f"{roughly(size.flip_flops)} flip-flops, {counted(size.multipliers, 'multiplier')} and "
+        f"{counted(size.block_rams, 'block RAM')}. "
+    )
+    if smallest:
+        text += f"The smallest device that holds it is {smallest}. "
+    else:
+        text += "No device that `adaline synth` places would hold it. "
+    rate, wanted = forecast.samples_per_second, forecast.wanted
+    text += f"It should reach about {roughly(rate)} samples/s"
+    text += f" at speed grade {device.grade}" * bool(device.grade)
+    return text + f", short of the {wanted:,.0f} that it needs" * (rate < wanted) + "."
+
+
+def roughly(value: float) -> str:
+    """To two figures."""
+    return f"{float(f'{value:.2g}'):,.0f}"
+
+
+def core_facts(design: Design, forecast: "Forecast") -> dict[str, Any]:
     from adaline_hdl.cores import timing
 
-    facts = {name: getattr(design, name) for name in ("name", "arch", "lanes", "rule", "step")}
-    return facts | {"precision": vars(design.fixed), **timing(design)._asdict()}
+    names = ("name", "arch", "lanes", "samples_per_clock", "rule", "step")
+    facts = {name: getattr(design, name) for name in names} | timing(design)._asdict()
+    return facts | {"precision": vars(design.fixed), "estimate": forecast.as_dict()}
 
 
 def measured(name: str, value: float) -> str:

@@ -25,7 +25,7 @@ from adaline.spec.architectures import ARCHITECTURES
 from adaline.spec.constellations import CONSTELLATIONS
 from adaline.spec.rules import RULES
 from adaline.spec.widths import usual_coefficient_bits
-from adaline.stability import full_scale, safe_step, unit_power
+from adaline.stability import expected_levels, safe_step
 
 TRAINING_RULES = (*RULES, "least-squares")
 SCHEDULES = ("constant", "halving")
@@ -358,7 +358,7 @@ def blank_design(options: Options, fixed: bool = True) -> Design:
             gain = min(q.output.full_scale / q.input.full_scale, q.weight.full_scale)
             design = replace(design, expected_gain=gain_to_expect(gain / _HEADROOM))
     if options.step is None:
-        levels = unit_power(design) if design.constellation else full_scale(design)
+        levels = expected_levels(design)
         design = replace(design, step=own_step(design) or safe_step(design, levels))
     return design
 
@@ -366,7 +366,7 @@ def blank_design(options: Options, fixed: bool = True) -> Design:
 def overridden(design: Design, options: Options) -> Design:
     """A saved design with some settings changed, and its weights kept."""
     again = "belongs to training: give it to `adaline train`"
-    _refuse(options, (*_NEED_DATA, "schedule", "seed"), again)
+    _refuse(options, (*_NEED_DATA, "schedule", "seed", "multiplier_bits"), again)
     _refuse(options, ("delay", "ahead") if design.constellation else (), again)
     changes = options.given(*_SAME_IN_DESIGN, "rule") | options._delays()
     fixed = (*_NEED_TRAINING, "sample_rate") if design.hum else _NEED_TRAINING

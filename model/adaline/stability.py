@@ -40,6 +40,11 @@ def unit_power(design: Design) -> Levels:
     return Levels(4.0 * design.fan_in, 16.0 * design.fan_in, target=1.0, strongest=0.25)
 
 
+def expected_levels(design: Design) -> Levels:
+    """What a core must bear when no data says."""
+    return unit_power(design) if design.constellation else full_scale(design)
+
+
 def stable_step(design: Design, levels: Levels) -> float:
     """The step below which the weights can't run away."""
     alone = 2 / _gain(design, levels.peak_power, levels)

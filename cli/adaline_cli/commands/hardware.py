@@ -13,6 +13,7 @@ from adaline_cli.flags import (
     Force,
     Repeated,
     SimulationFlags,
+    SpeedGrade,
     output,
     require_as_built,
     switch,
@@ -40,19 +41,18 @@ def generate(
 
     from adaline_cli import display, summary
     from adaline_cli.jobs import generating
+    from adaline_cli.jobs.delivery import Delivery
 
+    wanted = Delivery(sample_rate=options.sample_rate, **delivery)
     made, paths = generating.generate(
-        design_path,
-        folder,
-        options,
-        generating.Delivery(sample_rate=options.sample_rate, **delivery),
-        force=force,
-        observer=terminal,
+        design_path, folder, options, wanted, force=force, observer=terminal
     )
+    forecast = wanted.forecast(made)
     terminal.say(summary.describe_core(made), "bold")
+    terminal.say(summary.describe_size(forecast))
     display.show_files(terminal, paths)
     display.show_leftovers(terminal, folder, paths)
-    terminal.answer(summary.core_facts(made) | {"files": paths})
+    terminal.answer(summary.core_facts(made, forecast) | {"files": paths})
 
 
 def simulate(
@@ -104,9 +104,7 @@ def synth(
             help="ecp5-25k, ecp5-45k, ecp5-85k, ice40-up5k, ice40-hx8k, xilinx-7.",
         ),
     ] = "ecp5-85k",
-    speed_grade: Annotated[
-        int | None, typer.Option(metavar="N", help="An ECP5's: 6, 7 or 8. Else 6, the slowest.")
-    ] = None,
+    speed_grade: SpeedGrade = None,
     seed: Annotated[int, typer.Option(metavar="N", help="For the placer.")] = 1,
     route: Annotated[bool, switch("Place and route, for the clock rate.")] = True,
     check: Annotated[bool, switch("Simulate the netlist too.", "--check")] = False,

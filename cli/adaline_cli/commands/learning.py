@@ -14,6 +14,7 @@ from adaline_cli.flags import (
     DeliveryFlags,
     DesignFlags,
     Force,
+    FpgaFlags,
     Repeated,
     Report,
     SimulationFlags,
@@ -46,7 +47,7 @@ def run(
 
     from adaline_cli import display, summary
     from adaline_cli.jobs import running
-    from adaline_cli.jobs.generating import Delivery
+    from adaline_cli.jobs.delivery import Delivery
     from adaline_cli.jobs.source import Source
     from adaline_cli.jobs.verifying import Simulation
 
@@ -63,6 +64,8 @@ def run(
         observer=terminal,
     )
     terminal.say(summary.describe_core(outcome.comparison.fixed.design))
+    if outcome.forecast:
+        terminal.say(summary.describe_size(outcome.forecast))
     display.show_files(terminal, outcome.files)
     display.show_leftovers(terminal, folder, outcome.files)
     if outcome.synthesis:
@@ -82,6 +85,7 @@ def train(
     reading: DataFlags,
     design: DesignFlags,
     training: TrainingFlags,
+    fpga: FpgaFlags,
     in_float: Annotated[
         bool, switch("Train in float, as a hand calculation does.", "--float")
     ] = False,
@@ -112,6 +116,7 @@ def train(
         path,
         options,
         fixed=not in_float,
+        **fpga,
         trace_path=None if trace == "-" else trace,
         plots_folder=plots,
         force=force,

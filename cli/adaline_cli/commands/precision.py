@@ -12,6 +12,7 @@ from adaline_cli.flags import (
     DataFlags,
     DesignFlags,
     Force,
+    FpgaFlags,
     Report,
     SweepFlags,
     TrainingFlags,
@@ -80,9 +81,7 @@ def optimize(
     max_accuracy_loss: Annotated[
         str | None, typer.Option(metavar="SHARE", help="Accuracy below float's: 0.01 or 1%.")
     ] = None,
-    device: Annotated[
-        str | None, typer.Option("--device", metavar="DEVICE", help="The FPGA to count cost on.")
-    ] = None,
+    fpga: FpgaFlags,
     reading: DataFlags,
     design: DesignFlags,
     training: TrainingFlags,
@@ -104,7 +103,7 @@ def optimize(
         options,
         max_loss_db=max_loss_db,
         max_accuracy_loss=None if max_accuracy_loss is None else spellings.share(max_accuracy_loss),
-        device=device,
+        **fpga,
         report=report,
         force=force,
         command=terminal.command_line,

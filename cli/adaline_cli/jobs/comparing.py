@@ -13,11 +13,13 @@ from adaline.comparison import compare as compare_plan
 from adaline.errors import InputError
 from adaline.options import Options
 from adaline.planning import Plan
+from adaline_cli.jobs.delivery import Delivery
 from adaline_cli.jobs.outcome import REPORT_FILE, UNTRAINED, Outcome
 from adaline_cli.jobs.results import signal_sink, staged_names, write_response
 from adaline_cli.jobs.source import Source
 from adaline_cli.jobs.training import planned
 from adaline_cli.observer import SILENT, Observer
+from adaline_hdl.cost import estimate
 
 SWEEP_FILE = "sweep.csv"
 
@@ -104,6 +106,7 @@ def optimize(
     max_loss_db: float | None = None,
     max_accuracy_loss: float | None = None,
     device: str | None = None,
+    speed_grade: int | None = None,
     report: bool = True,
     force: bool = False,
     command: str = "",
@@ -111,16 +114,13 @@ def optimize(
 ) -> Outcome:
     """Find the cheapest formats within the bound, and save that design with a report beside it."""
     from adaline.analysis.optimize import optimize as search
-    from adaline_hdl.cost import estimate
-    from adaline_hdl.fpga.devices import device_named
 
     source, options = Source.of(data), options or Options()
-    if device:
-        device_named(device)
+    delivery = Delivery(sample_rate=options.sample_rate, device=device, speed_grade=speed_grade)
     files.check_replaceable([design_path], force=force, inputs=source.files)
     optimized = search(
-        planned(source, options, observer),
-        partial(estimate, device=device) if device else estimate,
+        planned(source, options, observer, delivery=delivery),
+        partial(estimate, device=delivery.target.name),
         max_loss_db=max_loss_db,
         max_accuracy_loss=max_accuracy_loss,
         given=options,

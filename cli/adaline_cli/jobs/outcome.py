@@ -12,11 +12,12 @@ from adaline.errors import AdalineError, CheckError
 from adaline.finding import Finding
 from adaline_cli.jobs.training import choices, verdict_facts
 from adaline_cli.observer import SILENT, Observer
-from adaline_cli.summary import rtl_answer
+from adaline_cli.summary import core_facts, rtl_answer
 
 if TYPE_CHECKING:
     from adaline.analysis.optimize import Optimized
     from adaline_cli.jobs.verifying import Check
+    from adaline_hdl.fpga.choice import Forecast
     from adaline_hdl.fpga.synthesis import Synthesis
 
 REPORT_FILE = "report.html"
@@ -31,6 +32,7 @@ class Outcome:
     trained_check: "Check | None" = None  # of the trained core, on the built-in stimulus
     sweep: Sweep | None = None
     optimized: "Optimized | None" = None
+    forecast: "Forecast | None" = None
     synthesis: "Synthesis | None" = None
     synthesis_error: AdalineError | None = None
     files: tuple[Path, ...] = ()
@@ -92,6 +94,7 @@ class Outcome:
             **{name: check.as_dict() for name, check in checks.items() if check},
             **({"sweep": self.sweep.rows()} if self.sweep else {}),
             **(self.optimized.as_dict() if self.optimized else {}),
+            **(core_facts(comparison.fixed.design, self.forecast) if self.forecast else {}),
             **({"synthesis": self.synthesis.as_dict()} if self.synthesis else {}),
             "theory": [fact._asdict() for fact in theory(comparison)],
             "choices": choices(comparison.plan),

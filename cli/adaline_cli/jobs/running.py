@@ -9,15 +9,16 @@ from adaline.design import Design
 from adaline.errors import AdalineError, InputError
 from adaline.formats import one_of
 from adaline.options import Options
-from adaline.planning import Plan, plan
 from adaline_cli.jobs.comparing import compared
-from adaline_cli.jobs.generating import DEFAULT_DEVICE, Delivery
+from adaline_cli.jobs.delivery import Delivery
 from adaline_cli.jobs.outcome import REPORT_FILE, UNTRAINED, Outcome
 from adaline_cli.jobs.results import staged_names
 from adaline_cli.jobs.source import Source
+from adaline_cli.jobs.training import planned
 from adaline_cli.jobs.verifying import Simulation, check, with_verilator
 from adaline_cli.observer import SILENT, Observer
 from adaline_hdl.export.names import check_name
+from adaline_hdl.fpga.devices import Device
 from adaline_sim import package, programs
 
 CURVES_FILE = "learning-curves.png"
@@ -47,29 +48,27 @@ def run(
     """
     source, folder = Source.of(data), Path(folder)
     options, delivery = options or Options(), delivery or Delivery()
-    options = delivery.stated_in(options)
+    suffix = package.SUFFIXES[one_of("the language", delivery.language, package.SUFFIXES)]
     asked = simulation or Simulation()
     simulation = _with_simulator(asked, delivery.language)
     if synth and delivery.language != "verilog":
         raise InputError("Yosys reads no VHDL: leave --synth out")
-    device = delivery.device or DEFAULT_DEVICE
     name = options.name or Design().name
     check_name(name, taken=())
-    core = [package.DESIGN_FILE, name + package.SUFFIXES[delivery.language]]
+    core = [package.DESIGN_FILE, name + suffix]
     paths = [place / file for place in (folder, folder / UNTRAINED) for file in core]
     paths += [folder / REPORT_FILE] if report else []
     paths += [Path(simulation.waves)] if simulation.waves else []
     files.check_replaceable(paths, force=force, inputs=source.files)
 
     with files.staged_folder(folder, force=force, inputs=source.files) as stage:
-        chosen, delivery = _planned(source, options, delivery, synth, observer)
+        chosen = planned(source, options, observer, delivery=delivery, strict=True)
         outcome = compared(chosen, stage, observer)
         start, trained = outcome.comparison.fixed.start, outcome.comparison.fixed.design
 
         observer.progress("Generating")
-        files.write_folder(
-            stage, package.contents(trained, delivery.language, delivery.sample_rate)
-        )
+        rate = delivery.constrained_rate(trained)
+        files.write_folder(stage, package.contents(trained, delivery.language, rate))
         files.write_folder(stage / UNTRAINED, package.core_files(start, delivery.language))
         brief = Simulation(simulation.sim, _TRAINED_CHECK_SAMPLES)
         with ThreadPoolExecutor(1) as beside:  # a large core takes long to compile
@@ -80,37 +79,22 @@ def run(
         if not (asked.sim or asked.samples) and delivery.language == "verilog":
             training = with_verilator(training, stage / UNTRAINED, start, chosen.course, observer)
         outcome = replace(outcome, check=training, trained_check=corners.result())
+        outcome = replace(outcome, forecast=delivery.forecast(trained))
         if synth:
-            outcome = _with_synthesis(outcome, stage, device, observer)
+            outcome = _with_synthesis(outcome, stage, delivery.target, observer)
         if report:
             _draw(outcome, stage, command, observer)
         names = staged_names(stage)
     return replace(outcome, files=tuple(folder / name for name in names))
 
 
-def _planned(
-    source: Source, options: Options, delivery: Delivery, synth: bool, observer: Observer
-) -> tuple[Plan, Delivery]:
-    task, options, reasons = source.for_training(options, observer)
-    progress = observer.begin("Choosing the step and formats")
-    if delivery.device and not delivery.sample_rate:
-        rate = task.rate
-        delivery = Delivery(
-            delivery.language, rate, None if synth and not rate else delivery.device
-        )
-    # The architecture depends on the formats, and the step can depend on the architecture.
-    options, forced = delivery.fitted(options, lambda trial: plan(task, trial).design, observer)
-    chosen = plan(task, options, progress=progress, reasons=reasons | forced)
-    observer.planned(chosen)
-    return chosen, delivery
-
-
-def _with_synthesis(outcome: Outcome, folder: Path, device: str, observer: Observer) -> Outcome:
+def _with_synthesis(outcome: Outcome, folder: Path, device: Device, observer: Observer) -> Outcome:
     """A core that can't be synthesised here is still verified, and worth keeping."""
     from adaline_cli.jobs.synthesising import synth
 
     try:
-        return replace(outcome, synthesis=synth(folder, device, observer=observer)[0])
+        made, _ = synth(folder, device.name, speed_grade=device.grade, observer=observer)
+        return replace(outcome, synthesis=made)
     except AdalineError as error:
         return replace(outcome, synthesis_error=error)
 

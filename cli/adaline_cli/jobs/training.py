@@ -9,12 +9,14 @@ from adaline.assessment import Assessment, assess, assess_float
 from adaline.comparison import Comparison, compare, recorded
 from adaline.course.scaling import user_weights
 from adaline.data.writing import write_csv
+from adaline.design import Design
 from adaline.errors import InputError
 from adaline.options import Options
 from adaline.planning import Plan, plan
 from adaline.trace import trace
 from adaline.training import Training
 from adaline.validation import validated
+from adaline_cli.jobs.delivery import Delivery
 from adaline_cli.jobs.source import Source
 from adaline_cli.observer import SILENT, Observer
 
@@ -77,10 +79,29 @@ def choices(plan: Plan) -> dict[str, dict[str, str]]:
     return {c.name: {"value": c.value, "reason": c.reason} for c in plan.choices}
 
 
-def planned(source: Source, options: Options, observer: Observer, fixed: bool = True) -> Plan:
-    """Read the data, and choose whatever the options leave open."""
-    task, options, reasons = source.for_training(options, observer)
-    result = plan(task, options, fixed, observer.begin("Choosing the step and formats"), reasons)
+def planned(
+    source: Source,
+    options: Options,
+    observer: Observer,
+    fixed: bool = True,
+    delivery: Delivery | None = None,
+    strict: bool = False,
+) -> Plan:
+    """Read the data, and choose whatever the options leave open; for a delivery, the core too."""
+    task, options, reasons = source.for_training(
+        delivery.stated_in(options) if delivery else options, observer
+    )
+
+    def drafted(tried: Options, forced: dict[str, str]) -> tuple[Design, Plan]:
+        progress = observer.begin("Choosing the step and formats")
+        made = plan(task, tried, fixed, progress, reasons | forced)
+        return made.design, made
+
+    if delivery and fixed:
+        draft = delivery.fitted(options, drafted, observer, strict)
+        result = replace(draft.extra, design=draft.design)
+    else:
+        result = drafted(options, {})[1]
     observer.planned(result)
     return result
 
@@ -91,19 +112,22 @@ def train(
     options: Options | None = None,
     *,
     fixed: bool = True,
+    device: str | None = None,
+    speed_grade: int | None = None,
     trace_path: str | Path | None = None,
     plots_folder: str | Path | None = None,
     force: bool = False,
     observer: Observer = SILENT,
 ) -> Trained:
     """Train, and write the design and, if asked, every step as CSV and the plots for teaching."""
-    source = Source.of(data)
+    source, options = Source.of(data), options or Options()
+    delivery = Delivery(sample_rate=options.sample_rate, device=device, speed_grade=speed_grade)
     paths = [Path(path) for path in (design_path, trace_path) if path]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError(f"the design and the trace can't both be {trace_path}: rename one")
     files.check_replaceable(paths, force=force, inputs=source.files)
     with files.staged_file(design_path, force=force, inputs=source.files) as draft:
-        chosen = planned(source, options or Options(), observer, fixed)
+        chosen = planned(source, options, observer, fixed, delivery)
         trained = _assessed(chosen, observer)
         training = trained.training
         draft.write_text(design_file.dumps(training.design), "utf-8")

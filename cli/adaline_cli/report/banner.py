@@ -45,6 +45,7 @@ def tiles(
         shown.append(Tile(f"{rtl.mismatches:,}", "RTL mismatches", f"in {covered} samples"))
     if synthesis:
         rate = f", {synthesis.fmax_mhz:.0f} MHz" if synthesis.fmax_mhz else ""
+        rate += f" at speed grade {synthesis.speed_grade}" * bool(synthesis.speed_grade)
         aside = counted(synthesis.multipliers, "multiplier") + rate
         shown.append(Tile(f"{synthesis.luts:,}", f"LUTs on {synthesis.device}", aside))
     elif optimized:

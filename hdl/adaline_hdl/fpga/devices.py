@@ -94,7 +94,7 @@ _ECP5_SPEEDS = {6: 0.77, 7: 0.87, 8: 1.0}  # by grade, from the same cores route
 
 def _ecp5(size: str, capacity: Resources) -> Device:
     flags, slowest = (f"--{size}", "--package", "CABGA381", "--out-of-context"), min(_ECP5_SPEEDS)
-    return Device(f"ecp5-{size}", ECP5, capacity, flags, 1.0, slowest)
+    return Device(f"ecp5-{size}", ECP5, capacity, flags, _ECP5_SPEEDS[slowest], slowest)
 
 
 def _ice40(size: str, family: Family, capacity: Resources, package: str, speed: float) -> Device:

@@ -164,9 +164,8 @@ def _routing_seconds(design: Design, device: str) -> float:
 
 
 def _too_large(design: Design, device: str, needs: str) -> CheckError:
-    return CheckError(
-        f"the core doesn't fit {device}, needing {needs}: {what_would_fit(design, device)}"
-    )
+    cure = what_would_fit(design, device_named(device))
+    return CheckError(f"the core doesn't fit {device}, needing {needs}: {cure}")
 
 
 def _untimed_cells(cells: list[dict[str, Any]]) -> str | None:
