@@ -47,8 +47,11 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     coefficients = scanned_coefficients(scan, old_inputs, pending, host, finish)
     sums, summed = scan.total("sum", _terms(pipe, design, coefficients, inputs), True, SUM)
     first_set = sums.part(0, design.layers[0][0])
+    # Resting a long tail of stages saves power, and most of a simulator's time.
+    is_long = design.learning_rule.has_epsilon or design.constellation
+    tail = Pipeline(circuit, scan.past()) if is_long and scan.length > 1 else pipe
     # An equalizer uses its nets over many stages, and they stay until the next scan.
-    after = Pipeline(circuit, True, stay=True) if sample.known else pipe
+    after = Pipeline(circuit, tail.enable, stay=True) if sample.known else tail
     result = result_of(after, design, first_set, sample.targets, sample.last, sample.known)
 
     def power() -> step.Power:
@@ -61,11 +64,11 @@ def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
         total = power().value
         powers = total.part(FOREGROUND), total.part(BACKGROUND)
         others = sums.part(CANDIDATE), sums.part(BACKGROUND)
-        lessons = two_path.lessons(pipe, design, sample, result, others, powers, push)
-        fresh = _update(pipe, design, sample, lessons.errors, lessons.boosts, lessons.adapts)
+        lessons = two_path.lessons(tail, design, sample, result, others, powers, push)
+        fresh = _update(tail, design, sample, lessons.errors, lessons.boosts, lessons.adapts)
         fresh = replace(fresh, copies=lessons.copies)
     elif sample.learns:
-        boost = step.boost_of(pipe, design, sample.targets, power)
+        boost = step.boost_of(tail, design, sample.targets, power)
         adapts = madaline.adapting_units(
             pipe, design, result.nets, result.votes, sample.targets, sample.learns
         )

@@ -65,6 +65,18 @@ class Scan:
             else:
                 active[0].next = start
 
+    def past(self) -> Any:
+        """The enable for stages that only need whole sums. They get as many clocks as if the scan
+        had one row.
+        """
+
+        @self.pipe.stage("scan_past", FLAG, 1, self.active, self.ending)
+        def past(_: Any, active: Words, ending: Words) -> Any:
+            """[flow] Low while the sums are growing, so that the stages after them rest."""
+            return ending[0] or not active[0]
+
+        return past[0]
+
     @inline
     def position(self, row: Any, lane: Any) -> Any:
         """Which of a unit's weights is in this row and lane."""
