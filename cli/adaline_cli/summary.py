@@ -36,6 +36,7 @@ _MEASURES = {
 
 def describe_core(design: Design) -> str:
     from adaline_hdl.cores import timing
+    from adaline_hdl.ports import sample_name
 
     q, clocks = design.fixed, timing(design)
     shape = counted(design.inputs, "input") + f" of {design.taps:,} taps" * bool(design.taps)
@@ -49,7 +50,9 @@ def describe_core(design: Design) -> str:
         shape += f" to {counted(design.outputs, 'stream')} of {design.constellation}"
     shape += f" behind a delay of {design.bulk_delay:,}" * bool(design.bulk_delay)
     learning = f"{design.rule} at {step_text(design.step)}" if design.learns_on_chip else "frozen"
-    beat = "symbol" if design.constellation else "sample"
+    beat = sample_name(design)
+    if design.samples_per_clock > 1:
+        beat = f"beat of {counted(design.samples_per_clock, beat)}"
     return (
         f"{design.name}: {design.arch}, {shape}, {learning}; "
         f"{q.input} in, {q.weight} weights, {q.output} out; "

@@ -63,7 +63,7 @@ def echo_at(rng, lag, samples=24_000):
 @pytest.mark.parametrize(("lag", "setting"), [(800, "bulk delay"), (-20, "delay")])
 def test_a_response_outside_the_taps_is_found(adaline, rng, lag, setting):
     echo_at(rng, lag)
-    result = adaline("run call.wav --taps 64 --samples 2000 --no-report --json").json
+    result = adaline("run call.wav --taps 64 --arch direct --samples 2000 --no-report --json").json
     assert result["fixed"]["reduction_db"] > 35
     assert result["verdict"]["status"] == "good"
     assert abs(int(result["choices"][setting]["value"]) - abs(lag)) < 64

@@ -66,7 +66,36 @@ def test_a_sample_rate_picks_the_architecture(adaline):
     assert "folded" in slow["notes"][0]
     fast = adaline("generate --taps 16 --sample-rate 50M --json").json
     assert (fast["arch"], fast["rule"]) == ("lookahead", "lms")
-    adaline("generate --taps 16 --sample-rate 50M --rule nlms", status=2)
+    assert "speed grade 6" in fast["notes"][-1]
+    late = adaline("generate --taps 16 --sample-rate 50M --rule nlms --json").json
+    assert (late["arch"], late["samples_per_clock"]) == ("pipelined", 1)
+    assert f"up to {late['update_delay']} samples late" in late["notes"][-1]
+    assert "makes about" in adaline("generate --taps 4 --sample-rate 900M", status=2).err
+
+
+def test_a_faster_grade_needs_a_narrower_beat(adaline):
+    line = "generate --taps 2 --rule lms --sample-rate 240M --json"
+    results = [adaline(f"{line} {grade}").json for grade in ("", "--speed-grade 8")]
+    facts = [(each["samples_per_clock"], each["estimate"]["speed_grade"]) for each in results]
+    assert facts == [(4, 6), (2, 8)]
+
+
+def test_a_delay_that_the_rate_brings_is_held_against_the_step(adaline):
+    adaline("generate --taps 2 --step 2^-2 -o slow")
+    notes = adaline("generate slow/design.toml --sample-rate 150M --json").json["notes"]
+    assert "the step falls from 2^-2" in notes[-1]
+    assert "may diverge" in adaline("generate --taps 2 --step 2^-2 --sample-rate 150M").out
+
+
+def test_with_no_rate_a_core_is_folded_only_if_it_must_be(adaline):
+    small, large = (
+        adaline(f"generate --inputs {inputs} --device ice40-up5k --json").json for inputs in (4, 5)
+    )
+    assert (small["arch"], small["estimate"]["multipliers"]) == ("direct", 8)
+    assert (large["arch"], large["lanes"]) == ("folded", 3)
+    given = adaline("generate --inputs 5 --device ice40-up5k --arch direct --json").json
+    assert (given["arch"], given["estimate"]["smallest_device"]) == ("direct", "ecp5-25k")
+    assert adaline("generate out/design.toml -o again --json").json["arch"] == "direct"
 
 
 def test_doctor_names_what_is_missing(adaline, hide_simulators):

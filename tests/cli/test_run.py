@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 import adaline_sim
-from adaline import design_file
+from adaline import design_file, stability
 from adaline.options import Options
 from adaline_cli.jobs import running, verifying
 from adaline_hdl.export import convert
@@ -32,10 +32,40 @@ def test_banknotes(adaline, shared_data):
     assert rtl["samples"] == 1372 * result.json["epochs"]
     assert result.json["fixed"]["accuracy"] >= 0.965
     assert result.json["optimum"]["accuracy"] == pytest.approx(0.9767, abs=1e-4)
+    assert (result.json["arch"], result.json["estimate"]["multipliers"]) == ("direct", 8)
+
+
+def test_a_recording_is_folded_for_its_rate_by_run_and_by_train(adaline, recordings):
+    ran = adaline(f"run {recordings} --samples 20 --device ice40-up5k --json --no-report").json
+    assert (ran["arch"], ran["lanes"], ran["rtl"]["samples"]) == ("folded", 1, 20)
+    assert (ran["estimate"]["multipliers"], ran["precision"]["coefficient_bits"]) == (3, 16)
+    adaline(f"train {recordings} --device ice40-up5k")
+    assert "smallest device that holds it is ice40-up5k" in adaline("generate design.toml -o b").out
+    assert Path("b/adaline_core.v").read_text() == Path("out/adaline_core.v").read_text()
+
+
+def test_a_fast_recording_learns_late_only_if_its_rate_is_asked_for(adaline):
+    x, noise = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 3000))
+    soundfile.write("fast.wav", np.c_[x, x / 2 + noise / 500], 150_000_000)
+    line = "train fast.wav --taps 4 --rule lms --json"
+    assert "give it as --sample-rate" in adaline(line).json["notes"][-1]
+    exact = design_file.load("design.toml")
+    assert "learning is delayed" in adaline(f"{line} --sample-rate 150M").json["notes"][-1]
+    late = design_file.load("design.toml")
+    assert (exact.arch, late.arch, late.samples_per_clock) == ("direct", "pipelined", 2)
+    assert late.step < stability.stable_step(late, stability.full_scale(late)) < exact.step
+
+
+def test_a_folded_core_that_was_simulated_briefly_says_why(adaline, recordings, monkeypatch):
+    monkeypatch.setattr(verifying, "BUDGET_SECONDS", 1e-9)
+    monkeypatch.setattr(running, "_TRAINED_CHECK_SAMPLES", 10)
+    monkeypatch.setattr(programs, "installed", lambda simulator: simulator == "icarus")
+    result = adaline(f"run {recordings} --rule nlms --no-report --json").json
+    assert f"takes {result['clocks_per_sample']} clocks a sample, so less" in result["notes"][-1]
 
 
 def test_recordings_come_back_cleaned_with_their_response(adaline, recordings):
-    result = adaline(f"run {recordings} --json --no-report").json
+    result = adaline(f"run {recordings} --arch direct --json --no-report").json
     assert result["rtl"]["samples"] == 2000
     assert result["findings"] == []
     assert result["precision"]["input"].startswith("Q")
@@ -150,7 +180,7 @@ def test_the_main_job_is_one_silent_call(tmp_path, capsys):
 
 @pytest.mark.parametrize(("samples", "idle"), [(30, 10), (40, 0)])
 def test_the_verdict_says_if_some_taps_were_never_exercised(adaline, recordings, samples, idle):
-    line = f"run {recordings}0 --samples {samples} --no-report --json"
+    line = f"run {recordings}0 --arch direct --samples {samples} --no-report --json"
     result = adaline(line).json
     assert result["rtl"]["idle_taps"] == idle
     status, text = result["verdict"]["rtl"].values()

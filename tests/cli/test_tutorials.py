@@ -19,7 +19,8 @@ def follow(page, adaline):
 
 def test_the_engineers_tutorial(adaline):
     run, _, generate, simulate = follow("tutorial-fpga.md", adaline)
-    assert "0 mismatches in 2,000 samples" in run
+    assert "0 mismatches in 100 samples" in run
+    assert "folded, 1 input of 32 taps" in run and "3 multipliers" in run
     assert "a talker or a noise at 2.0 to 4.0 seconds" in run
     assert "canceller: folded, 1 input of 32 taps, two-path" in generate
     assert "0 mismatches in 1,000 samples" in simulate

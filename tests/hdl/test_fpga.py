@@ -9,7 +9,8 @@ from adaline.formats import Precision
 from adaline_hdl.cost import estimate
 from adaline_hdl.export.convert import verilog
 from adaline_hdl.export.documents import documents
-from adaline_hdl.fpga.choice import choose_architecture, expected_rate
+from adaline_hdl.fpga.choice import expected_rate, smallest_core
+from adaline_hdl.fpga.devices import device_named
 from adaline_hdl.fpga.synthesis import _untimed_cells, synthesise
 from adaline_hdl.fpga.yowasp import missing_extra, run_nextpnr, run_yosys
 from adaline_sim import simulate
@@ -18,6 +19,7 @@ from adaline_sim.package import generate
 FILTER = Design(taps=16, bias=False, precision=Precision())
 COMPLEX = Design(taps=2, bias=False, is_complex=True, precision=Precision(coefficient_bits=17))
 SMALL = Precision("Q1.7", "Q2.14", "Q1.9", coefficient_bits=10)
+FASTEST = device_named("ecp5-85k", 8)
 needs_tools = pytest.mark.skipif(bool(missing_extra()), reason="needs the [fpga] extra")
 
 
@@ -42,6 +44,8 @@ def test_a_folded_filter_is_small_and_its_routed_netlist_matches(tmp_path):
     assert result.luts <= 500
     assert result.multipliers == 2
     assert result.samples_per_second == pytest.approx(result.fmax_mhz * 1e6 / 77, rel=1e-3)
+    assert result.speed_grade == 6
+    assert result.samples_per_second > expected_rate(design, device_named("ecp5-25k"))
     assert " ns" in result.critical_path
     assert netlist_verdict(tmp_path, result, 60).require().samples > 30
 
@@ -129,13 +133,32 @@ def test_a_complex_product_takes_three_multipliers_where_each_fits(changes, each
     assert multipliers == estimate(design).multipliers == each * design.taps
 
 
+@needs_tools
+@pytest.mark.parametrize(
+    ("changes", "others"),
+    [
+        ({"shrink_bits": 3, "registers": True}, 1),  # the error's square
+        ({"rule": "nlms"}, 3),  # two inputs' squares, and the target's
+        ({"rule": "nlms", "arch": "pipelined"}, 3),
+        ({"shrink_bits": 3, "arch": "folded", "lanes": 3}, 0),
+        ({"step": 0.01, "rounded_gain": True}, 1),  # the step's mantissa
+    ],
+    ids=str,
+)
+def test_each_product_fits_one_dsp_block(changes, others, tmp_path):
+    design = replace(FILTER, taps=3, **changes)
+    (tmp_path / "core.v").write_text(verilog(design))
+    split = "techmap -map +/mul2dsp.v -D DSP_A_MAXWIDTH=18 -D DSP_B_MAXWIDTH=18 -D DSP_NAME=BLOCK"
+    log = run_yosys(tmp_path, f"read_verilog core.v; proc; opt; wreduce; {split}; stat")
+    blocks = int(re.search(r"(\d+) +BLOCK", log.rpartition("statistics")[2])[1])
+    assert blocks == estimate(design).multipliers == 2 * design.taps + others
+
+
 def test_an_equalizer_at_two_samples_a_symbol_needs_half_the_clock():
     once = replace(COMPLEX, constellation="qpsk", precision=Precision(output="Q3.13"))
     twice = replace(once, samples_per_symbol=2)
-    assert expected_rate(twice, "ecp5-85k") == 2 * expected_rate(once, "ecp5-85k")
+    assert expected_rate(twice, FASTEST) == 2 * expected_rate(once, FASTEST)
     assert "-period 40.000" in documents(twice, ".v", 50e6)["adaline_core.sdc"]
-    with pytest.raises(InputError, match="--arch pipelined should, but it learns 13 symbols late"):
-        choose_architecture(once, 60e6, "ecp5-85k")
 
 
 @needs_tools
@@ -171,19 +194,12 @@ def test_the_estimate_is_near_what_yosys_makes(design, tmp_path):
     [(48e3, "folded", 1), (5e6, "folded", 2), (20e6, "direct", 1), (100e6, "lookahead", 1)],
 )
 def test_the_smallest_exact_architecture_that_keeps_up_is_chosen(rate, arch, lanes):
-    chosen, reason = choose_architecture(FILTER, rate, "ecp5-85k")
+    chosen = smallest_core(FILTER, FASTEST, rate)
     assert (chosen.arch, chosen.lanes) == (arch, lanes)
-    assert reason.startswith(f"--arch {arch}")
 
 
-def test_a_step_too_large_for_the_fast_form_is_named():
-    with pytest.raises(InputError, match=r"--step 2\^-5 or less gets its faster form"):
-        choose_architecture(replace(FILTER, step=2**-3), 100e6, "ecp5-85k")
-
-
-def test_delayed_learning_is_never_chosen_but_exact_batches_are():
+def test_delayed_learning_is_not_exact_but_batches_are():
     vector = Design(inputs=16, precision=Precision())
-    with pytest.raises(InputError, match="no exact core on ecp5-85k should reach 100,000,000"):
-        choose_architecture(vector, 100e6, "ecp5-85k")
-    batches = replace(vector, update="batch")
-    assert choose_architecture(batches, 100e6, "ecp5-85k")[0].arch == "pipelined"
+    assert smallest_core(vector, FASTEST, 100e6) is None
+    assert smallest_core(vector, FASTEST, 100e6, late=True).arch == "pipelined"
+    assert smallest_core(replace(vector, update="batch"), FASTEST, 100e6).arch == "pipelined"

@@ -15,7 +15,7 @@ from adaline_cli.observer import Observer
 from adaline_cli.summary import roughly
 from adaline_hdl.fpga import choice
 from adaline_hdl.fpga.devices import Device
-from adaline_hdl.ports import beat_name
+from adaline_hdl.ports import sample_name
 
 T = TypeVar("T")
 Reasons = dict[str, str]  # for the options that the user didn't give
@@ -108,7 +108,7 @@ class Search(Generic[T]):
             return
         self.note(
             f"{core} is the smallest core that keeps up. Its learning is delayed: each update "
-            f"reaches the weights up to {counted(design.stale_samples, beat_name(design))} late."
+            f"reaches the weights up to {counted(design.stale_samples, sample_name(design))} late."
         )
         levels = stability.expected_levels(design)
         is_risky = design.step > stability.stable_step(design, levels)

@@ -15,7 +15,7 @@ from adaline_cli.jobs.outcome import REPORT_FILE, UNTRAINED, Outcome
 from adaline_cli.jobs.results import staged_names
 from adaline_cli.jobs.source import Source
 from adaline_cli.jobs.training import planned
-from adaline_cli.jobs.verifying import Simulation, check, with_verilator
+from adaline_cli.jobs.verifying import Simulation, check, check_in_relay
 from adaline_cli.observer import SILENT, Observer
 from adaline_hdl.export.names import check_name
 from adaline_hdl.fpga.devices import Device
@@ -75,9 +75,8 @@ def run(
             corners = beside.submit(
                 check, stage, trained, None, brief, force, SILENT, _TRAINED_CHECK_SECONDS
             )
-            training = check(stage / UNTRAINED, start, chosen.course, simulation, force, observer)
-        if not (asked.sim or asked.samples) and delivery.language == "verilog":
-            training = with_verilator(training, stage / UNTRAINED, start, chosen.course, observer)
+            whole = check if asked.sim or delivery.language != "verilog" else check_in_relay
+            training = whole(stage / UNTRAINED, start, chosen.course, simulation, force, observer)
         outcome = replace(outcome, check=training, trained_check=corners.result())
         outcome = replace(outcome, forecast=delivery.forecast(trained))
         if synth:

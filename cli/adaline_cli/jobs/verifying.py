@@ -10,6 +10,7 @@ from adaline.design import Design
 from adaline.errors import InputError
 from adaline_cli.jobs.source import Source
 from adaline_cli.observer import SILENT, Observer
+from adaline_hdl.cores import timing
 from adaline_sim import Verdict, programs
 from adaline_sim.package import DESIGN_FILE
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 BUDGET_SECONDS = 30.0
 _BUILD_SECONDS = 60.0  # for Verilator, where nobody asked for it
+_FOLDED_SECONDS = 5.0  # before Verilator takes over
 _MOST_UNROLLED = 2048  # weights, of which Verilator builds about 45 a second
 _WIDE = 512  # inputs
 
@@ -111,20 +113,39 @@ def _budget(design: Design) -> float:
     return BUDGET_SECONDS * min(_WIDE / design.inputs, 1)
 
 
-def with_verilator(
-    first: Check, folder: Path, design: Design, course: "Course", observer: Observer
+def check_in_relay(
+    folder: Path,
+    design: Design,
+    course: "Course",
+    simulation: Simulation,
+    force: bool,
+    observer: Observer,
 ) -> Check:
-    """Have Verilator, if it is installed, cover what the first simulator had no time for."""
-    if first.whole or not first.verdict.passed or not programs.installed("verilator"):
+    """Have Verilator, if it is installed, cover what the first simulator has no time for.
+
+    A folded core takes so many clocks a sample that it is handed over early.
+    """
+    can_relay, is_folded = programs.installed("verilator"), design.architecture.has_lanes
+    seconds = _FOLDED_SECONDS if can_relay and is_folded and not simulation.waves else None
+    first = check(folder, design, course, simulation, force, observer, seconds)
+    if first.whole or first.verdict.complete or not first.verdict.passed:
         return first
-    if not design.architecture.has_lanes and design.weight_count > _MOST_UNROLLED:
+    if not can_relay:
+        if is_folded:
+            observer.note(
+                f"This folded core takes {timing(design).clocks_per_sample:,} clocks a sample, so "
+                "less of the run was simulated than for --arch direct, which has the same bits. "
+                "Verilator, if you install it, takes over and is hundreds of times faster."
+            )
+        return first
+    if not is_folded and design.weight_count > _MOST_UNROLLED:
         observer.note(
             f"Verilator would take minutes to build {design.weight_count:,} weights side by side, "
             "so it wasn't tried: --sim verilator insists, and --arch folded builds quickly."
         )
         return first
     try:
-        faster = Simulation("verilator")
+        faster = Simulation("verilator", simulation.samples)
         second = check(folder, design, course, faster, False, observer, None, _BUILD_SECONDS)
     except InputError as error:
         observer.note(f"Verilator couldn't cover the rest of the run: {error}.")
