@@ -17,6 +17,7 @@ from adaline.formats import (
     make_plain,
     one_of,
     power_of_two_under,
+    split_step,
     whole_number,
 )
 from adaline.parts import as_rows
@@ -183,6 +184,8 @@ class Options:
         if self.wanted_arch:
             settings["arch"] = self.wanted_arch
         design = Design(rule=self._rule(bool(settings.get("taps"))), **settings)
+        if split_step(design.step)[0] > 1 and not self.given("rounded_gain", *_FORMATS):
+            design = replace(design, rounded_gain=True)
         if design.learning_rule.is_guarded and self.guard_block is None:
             rate = design.sample_rate or self.sample_rate or 0
             design = replace(design, guard_block=guard.block_for(rate))
