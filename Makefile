@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Without byte code, each of the many short commands in the tests starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format icarus tools bench bench-echo bench-fpga mutate soak scenes damage answers channels clean
+.PHONY: help demo test lint format icarus tools bench bench-echo bench-fpga mutate soak scenes damage answers channels estimates clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -57,6 +57,9 @@ answers: .venv/.dev ## Set the default choices against the truth, on 300 random 
 
 channels: .venv/.dev ## Set the equalizers against least squares, on 400 random channels (long)
 	$(BIN)/python -m tests.campaigns.channels
+
+estimates: .venv/.dev ## Set the estimates of size against Yosys, on 20 random designs
+	$(BIN)/python -m tests.campaigns.estimates
 
 clean: ## Remove the environment and the caches
 	rm -rf .venv .tools .mypy_cache .pytest_cache .ruff_cache .hypothesis
