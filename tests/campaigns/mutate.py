@@ -55,6 +55,7 @@ _CORES: dict[str, dict[str, Any]] = {
     "folded sign": {"inputs": 2, "rule": "sign-error", "arch": "folded"},
     "pipelined vector": {"inputs": 2, "arch": "pipelined"},
     "lookahead filter": {**_FILTER, "taps": 2, "arch": "lookahead"},
+    "lookahead, one clock": {**_FILTER, "taps": 2, "arch": "lookahead", "step": 0.25},
     "pipelined complex": {**_COMPLEX, "arch": "pipelined"},
     "pipelined beats": {**_BEATS, "samples_per_clock": 4, "bulk_delay": 9, "registers": True},
     "pipelined nlms beats": {**_BEATS, "samples_per_clock": 2, "rule": "nlms", "shrink_bits": 1},
