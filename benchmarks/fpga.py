@@ -35,6 +35,8 @@ EQUALIZER = replace(
 CORES = {
     "lookahead": (replace(FILTER, arch="lookahead"), 39.1),
     "pipelined": (replace(FILTER, arch="pipelined"), 98.5),
+    "pipelined-2": (replace(FILTER, arch="pipelined", samples_per_clock=2), 98.5),
+    "pipelined-4": (replace(FILTER, arch="pipelined", samples_per_clock=4), 98.5),
     "pipelined-vector": (replace(FILTER, arch="pipelined", inputs=16, taps=0, bias=True), 93.1),
     "direct": (FILTER, 39.1),
     "folded-64": (replace(FILTER, arch="folded", taps=64), None),
