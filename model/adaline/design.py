@@ -228,17 +228,26 @@ class Design(CoreSpec):
             )
 
     def _check_contents(self) -> None:
-        # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.
-        for field in _SCALING:
-            vars(self)[field] = tuple(map(float, getattr(self, field)))
         vars(self).update(
-            weights=tuple(tuple(map(float, row)) for row in self.weights),
             target_delay=whole_number("the delay", self.target_delay, 0, MAX_SIGNAL_DELAY),
             input_delay=whole_number("the horizon", self.input_delay, 0, MAX_SIGNAL_DELAY),
             sample_rate=float(self.sample_rate),
         )
         if not 0 <= self.sample_rate < math.inf:
             raise InputError(f"the sample rate can't be {self.sample_rate}: give Hz, or 0")
+        self._check_scaling()
+        for words in self.input_words, self.target_words:
+            if words is not None and not _WORDS.fullmatch(words):
+                raise InputError(f"words can't be {words!r}: write a type like '16-bit signed hex'")
+        classes = max(self.outputs, 2)
+        if self.classes and not len(self.classes) == len(set(self.classes)) == classes:
+            raise InputError(f"{self.outputs} outputs need {classes} different class names")
+        self._check_weights()
+
+    def _check_scaling(self) -> None:
+        # Plain tuples of floats, whatever was given, so that equal designs print and hash alike.
+        for field in _SCALING:
+            vars(self)[field] = tuple(map(float, getattr(self, field)))
         for field, count in [
             ("features", self.inputs),
             ("input_offset", self.inputs * self.parts),
@@ -248,26 +257,29 @@ class Design(CoreSpec):
         ]:
             if len(getattr(self, field)) not in (0, count):
                 raise InputError(f"{field} has {len(getattr(self, field))} entries: give {count}")
-        for words in self.input_words, self.target_words:
-            if words is not None and not _WORDS.fullmatch(words):
-                raise InputError(f"words can't be {words!r}: write a type like '16-bit signed hex'")
-        classes = max(self.outputs, 2)
-        if self.classes and not len(self.classes) == len(set(self.classes)) == classes:
-            raise InputError(f"{self.outputs} outputs need {classes} different class names")
+        scales = self.input_scale + self.target_scale
+        _check_numbers(scales + self.input_offset + self.target_offset, all(scales))
+
+    def _check_weights(self) -> None:
+        vars(self)["weights"] = tuple(tuple(map(float, row)) for row in self.weights)
         fan_ins = [fan_in for units, fan_in in self.layers for _ in range(units)]
         if self.weights and [len(row) for row in self.weights] != fan_ins:
             shapes = ", then ".join(f"{units} × {fan_in}" for units, fan_in in self.layers)
             raise InputError(f"the weights don't match the shape: give {shapes}")
-        scales = (*self.input_scale, *self.target_scale)
-        rows = (scales, self.input_offset, self.target_offset, *self.weights)
-        if not all(all(map(math.isfinite, row)) for row in rows) or not all(scales):
-            raise InputError("weights, offsets and scales must be finite, and no scale may be 0")
+        for row in self.weights:
+            _check_numbers(row)
+
+
+def _check_numbers(numbers: tuple[float, ...], can_scale: bool = True) -> None:
+    if not (can_scale and all(map(math.isfinite, numbers))):
+        raise InputError("weights, offsets and scales must be finite, and no scale may be 0")
 
 
 _CHECKED_BY: dict[str, Callable[[Design], None]] = {
     "recipe": lambda design: None,  # it has checked itself
     **dict.fromkeys(("step", "shrink_bits"), Design._check_learning),
-    **dict.fromkeys((*_SCALING, "weights"), Design._check_contents),
+    "weights": Design._check_weights,
+    **dict.fromkeys(_SCALING, Design._check_scaling),
 }
 
 

@@ -85,7 +85,7 @@ def _is_plain(targets: Any, rows: int, numeric: bool) -> bool:
     if type(targets) is not np.ndarray or targets.shape != (rows,):
         return False
     kind = targets.dtype.kind
-    return bool(np.isfinite(targets).all()) if kind == "f" else kind in "biu" + "U" * (not numeric)
+    return np.count_nonzero(np.isfinite(targets)) == rows if kind == "f" else kind in "biu" + "U" * (not numeric)
 
 
 def _check_columns(

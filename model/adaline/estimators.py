@@ -116,7 +116,9 @@ class _Estimator(BaseEstimator, ABC):
             recipe_now = Recipe(
                 shuffle=recipe.shuffle, balance=recipe.balance, seed=recipe.seed + 1
             )
-            design = amended(design, step=design.step / 2**recipe.halvings, recipe=recipe_now)
+            design = amended(design, recipe=recipe_now)
+            if recipe.halvings:
+                design = amended(design, step=design.step / 2**recipe.halvings)
             course = course_for(design, table)
             # In the usual case, the pass that finds the rows' power serves as the check too.
             if (

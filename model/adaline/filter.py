@@ -26,7 +26,7 @@ from adaline.design import Design, with_weights
 from adaline.errors import InputError
 from adaline.formats import Precision, parse_step
 from adaline.gain_watch import GainWatch
-from adaline.learner import Feeder, Learner, energy
+from adaline.learner import Learner, energy
 from adaline.options import Options, blank_design
 from adaline.parts import Values, from_parts
 from adaline.stream import FREEZE, LAST, Stream
@@ -126,25 +126,22 @@ class AdaptiveFilter:
         those where it is true. `last` is the core's TLAST: it applies a batch or delayed updates.
         A filter for `hum` takes the noisy signal alone. Its error is the clean one.
         """
-        feeder, watch = self._learner.feeder, self._gain_watch
-        if feeder and type(freeze) is bool and not last and d is not None:
-            fed = feeder.feed(x, d, FREEZE * freeze, watch.room if watch else feeder.most)
-            if fed:
-                return self._after_feeding(feeder, *fed)
-        return self._checked_process(x, d, freeze, last)
-
-    def _after_feeding(
-        self, feeder: Feeder, nets: Reals, errors: Reals, energies: tuple[float, float, float]
-    ) -> tuple[Values, Values]:
-        """All that is left of `process`. It is on the path of each sample, so it does little."""
-        design = self._start
-        if design.is_complex:
+        # This is the path of each short piece, and often of each sample, so it makes few calls.
+        feeder, watch, fed = self._learner.feeder, self._gain_watch, None
+        if feeder and type(freeze) is bool and not last:
+            flags = FREEZE if freeze else 0
+            fed = feeder.feed(x, d, flags, watch.room) if watch else feeder.feed(x, d, flags)
+        if not (feeder and fed):
+            return self._checked_process(x, d, freeze, last)
+        nets, errors, heard, wanted, missed = fed
+        if self._start.is_complex:
             nets, errors = nets.view(complex), errors.view(complex)
-        self._samples += len(nets)
-        if self._gain_watch:
-            self._look_for_gain(len(nets), *feeder.taken(len(nets)), nets)
-        if design.precision is None and self._is_worse(len(nets), *energies):
-            self._check_step(*(each.reshape(len(nets), -1) for each in feeder.taken(len(nets))))
+        samples = len(nets)
+        self._samples += samples
+        if watch and not watch.skips(samples):
+            self._look_for_gain(samples, *feeder.taken(samples), nets)
+        if self._is_worse(samples, heard, wanted, missed) and not self._start.precision:
+            self._check_step(*(each.reshape(samples, -1) for each in feeder.taken(samples)))
         return nets, errors
 
     def _checked_process(
@@ -236,7 +233,7 @@ class AdaptiveFilter:
             nets, errors = self._learner.nets_and_errors(part)
             results[0, done : done + len(part)], results[1, done : done + len(part)] = nets, errors
             done += len(part)
-            if watch:
+            if watch and not watch.skips(len(part)):
                 wide = (np.asarray(each, float) for each in (part.inputs, part.targets))
                 self._look_for_gain(len(part), *wide, nets)
         return results[0], results[1]

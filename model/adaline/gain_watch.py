@@ -30,11 +30,16 @@ class GainWatch:
         self._window, self._kept = min(samples, _WINDOW), 0
         self._x, self._d, self._y = bytearray(), bytearray(), bytearray()  # they grow quickly
 
+    def skips(self, samples: int) -> bool:
+        """Whether so many come before those that it looks at. If not, it must `take` them."""
+        if self.room - samples < self._window:
+            return False
+        self.room -= samples
+        return True
+
     def take(self, samples: int, inputs: Reals, targets: Reals, nets: Reals) -> float | None:
         """At most `room` samples of float64. Once the nets follow the targets, gives the gain."""
         self.room -= samples
-        if self.room >= self._window:
-            return None
         self._x += inputs.tobytes()
         self._d += targets.tobytes()
         self._y += nets.tobytes()

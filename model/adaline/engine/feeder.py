@@ -6,12 +6,12 @@ the layer's own loop, and calls that by its address, so the bits are those of a 
 """
 
 import math
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import extending, typeof, types
 from numba.core import cgutils
+from numpy import empty, ndarray  # looking them up at each call would take a twentieth longer
 from numpy.typing import NDArray
 
 from adaline.engine.adc import Adc, converted
@@ -27,7 +27,7 @@ SHORT = 4096  # input values in a call, at most
 _KEPT_BYTES = 4096
 
 # Nets, errors, and the energies of the inputs, the targets and the errors.
-Fed = tuple[Vector, Vector, tuple[float, float, float]]
+Fed = tuple[Vector, Vector, float, float, float]
 
 
 def can_be_fed(design: CoreSpec, samples: int) -> bool:
@@ -135,10 +135,11 @@ class Feeder:
     def __init__(self, design: CoreSpec, layer: Layer) -> None:
         q, regressor = design.precision, layer.regressor
         self.dtype = np.dtype(complex if design.is_complex else float)
-        self._parts, self._outputs = design.parts, design.outputs
+        self._outputs, self._nets, self._stride = design.outputs, design.nets, regressor.stride
         self._row = regressor.stride // design.parts
-        self.most = most = SHORT // regressor.stride  # results in a call
+        self._most_inputs, most = SHORT // design.parts, SHORT // regressor.stride
         self._channels, self._kinds = design.inputs, "biuf" + "c" * design.is_complex
+        self._numbers = (float, np.float32, *(complex, np.complex64) * design.is_complex)
         self._single = tuple(np.zeros((2, 1), self.dtype))
 
         history = regressor.history.ravel()
@@ -166,36 +167,37 @@ class Feeder:
         """It holds addresses, so a copy of its owner gets None."""
         return type(None), ()
 
-    def feed(self, x: Any, d: Any, flags: int, most: int) -> Fed | None:
+    def feed(self, x: Any, d: Any, flags: int, most: int = SHORT) -> Fed | None:
         """For at `most` so many results, as real parts. None, with nothing changed, for values that
         are too many, of the wrong shape or kind, not finite, or beyond their format.
         """
-        dtype = self.dtype
-        if type(x) is not np.ndarray or x.dtype is not dtype or not x.ndim == self._channels == 1:
+        dtype, outputs = self.dtype, self._outputs
+        if type(x) is not ndarray or x.dtype is not dtype or not x.ndim == self._channels == 1:
             x = self._flat(x, self._channels, 0)
-        if type(d) is not np.ndarray or d.dtype is not dtype or not d.ndim == self._outputs == 1:
-            d = self._flat(d, self._outputs, 1)
-        results = len(d) // self._outputs
-        if not (0 < results <= most and results <= self.most and len(x) == results * self._row):
+        if type(d) is not ndarray or d.dtype is not dtype or not d.ndim == outputs == 1:
+            d = self._flat(d, outputs, 1)
+        results = len(d) // outputs
+        if not (0 < results <= most and results * self._row == len(x) <= self._most_inputs):
             return None
-        nets, errors = np.empty(size := len(d) * self._parts), np.empty(size)
-        energies = self._entry(self._kept, x, d, flags, nets, errors)
-        return (nets, errors, energies) if energies[0] >= 0 else None
+        nets, errors = empty(size := results * self._nets), empty(size)
+        heard, wanted, missed = self._entry(self._kept, x, d, flags, nets, errors)
+        return (nets, errors, heard, wanted, missed) if heard >= 0 else None
 
     def taken(self, results: int) -> tuple[Vector, Vector]:
         """The parts of the inputs and the targets for the last call's results."""
-        count = results * self._parts
-        return self._inputs[: count * self._row], self._targets[: count * self._outputs]
+        return self._inputs[: results * self._stride], self._targets[: results * self._nets]
 
     def _flat(self, values: Any, columns: int, port: int) -> NDArray[Any]:
         """As a vector of this feeder's type. It is empty if they won't do."""
-        if isinstance(values, float) and columns == 1:
+        if isinstance(values, self._numbers) and columns == 1:
             single = self._single[port]
             single[0] = values
             return single
-        with suppress(ValueError):  # rows of several lengths
+        try:
             array = np.asarray(values)
-            fits = array.shape[1:] == (columns,) or (array.ndim < 2 and columns == 1)
-            if fits and array.size <= SHORT and array.dtype.kind in self._kinds:
-                return array.astype(self.dtype, copy=False).ravel()
+        except ValueError:  # rows of several lengths
+            return np.zeros(0)
+        fits = (array.ndim < 2 and columns == 1) or array.shape[1:] == (columns,)
+        if fits and array.size <= SHORT and array.dtype.kind in self._kinds:
+            return array.astype(self.dtype, copy=False).ravel()
         return np.zeros(0)

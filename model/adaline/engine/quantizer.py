@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from adaline.engine.arithmetic import Complex, Number, Vector
 from adaline.engine.compiling import inline, kernel
 from adaline.engine.intrinsics import staircase
-from adaline.spec.constellations import RING_SLOPE, Constellation
+from adaline.formats import Q
+from adaline.spec.constellations import CONSTELLATIONS, RING_SLOPE, Constellation
 from adaline.spec.core import CoreSpec
 
 _MOST_LEVELS = 8  # on an axis
@@ -25,10 +26,16 @@ class Slicer(NamedTuple):
 
     @staticmethod
     def of(design: CoreSpec) -> "Slicer":
-        slicer = design.slicer
-        thresholds = _filled(as_outputs(design, slicer.thresholds).tolist())[:-1]
-        levels = tuple(as_outputs(design, _levels(slicer)).tolist())
-        return Slicer(thresholds, levels, slicer.is_ring, slicer.is_real, design.parts)
+        q = design.precision
+        return _slicer(design.constellation, q and q.output, design.parts)
+
+
+@functools.cache
+def _slicer(constellation: str, output: Q | None, parts: int) -> Slicer:
+    slicer = CONSTELLATIONS[constellation]
+    thresholds = _filled(_in_format(output, slicer.thresholds).tolist())[:-1]
+    levels = tuple(_in_format(output, _levels(slicer)).tolist())
+    return Slicer(thresholds, levels, slicer.is_ring, slicer.is_real, parts)
 
 
 def _filled(entries: list[Number]) -> Table:
@@ -47,7 +54,11 @@ def _levels(slicer: Constellation) -> Table:
 
 
 def as_outputs(design: CoreSpec, reals: Any) -> Vector:
-    return design.precision.output.to_words(reals) if design.precision else np.array(reals, float)
+    return _in_format(design.precision and design.precision.output, reals)
+
+
+def _in_format(q: Q | None, reals: Any) -> Vector:
+    return q.to_words(reals) if q else np.array(reals, float)
 
 
 @inline

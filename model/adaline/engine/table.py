@@ -177,8 +177,6 @@ def _learn(
             at = epoch * count + min(n, count - 1)
             row, later = window(order, at, 1)[0], window(order, min(at + rows.ahead, end), 1)[0]
             now, before = padded - now, now
-            for i in range(0, padded, _WIDTH):
-                store(room, now + i, _scaled(rows, row, later, i))
             prefetch(rows.values, (later + 1) * rows.width - 1)
             prefetch(targets, later * units)
             rate = slowed(step, 0, window(control, at, 1)[0] >> SHRINK_SHIFT & SHRINK_MASK).factor
@@ -189,11 +187,13 @@ def _learn(
                 bias = window(biases, source + unit, 1)[0] + gain * bias_input
                 sums = zeros()
                 for i in range(0, padded, _WIDTH):
+                    x = lanes_at(room, now + i) if unit else _scaled(rows, row, later, i)
+                    store(room, now + i, x)
                     w = lanes_at(weights, (source + unit) * padded + i)
                     change = lanes_at(room, before + i) * gain
                     w, _ = moved(w, change, Cut(0, 0, 0), 0, FLOAT, None)
                     store(weights, (own + unit) * padded + i, w)
-                    sums += w * lanes_at(room, now + i)
+                    sums += w * x
                 window(biases, own + unit, 1)[0], gain = bias, 0.0
                 if n < count:
                     net = total(sums) + bias

@@ -93,6 +93,17 @@ class Receiver:
             warnings.warn(message, RuntimeWarning, stacklevel=3)
         return results
 
+    def _learned(self, inputs: Values, targets: Values, control: NDArray[np.uint8]) -> NDArray[Any]:
+        """The nets. Short pieces after the first take the quick way, if their flags are alike."""
+        design, learner, flags = self.design, self.learner, int(control[0])
+        if self._done:
+            learner.open_feeder(len(control))
+        alike = learner.feeder and not np.count_nonzero(control != flags)
+        if alike and learner.feeder and (fed := learner.feeder.feed(inputs, targets, flags)):
+            nets, q = fed[0].reshape(len(control), -1), design.precision
+            return (nets / q.output.lsb).astype(np.int64) if q else nets
+        return learner.nets_and_errors(as_stream(design, inputs, targets, control))[0]
+
     def _nets(self, values: Values) -> NDArray[Any]:
         design, q = self.design, self.design.precision
         results = range(self._done, self._done + len(values) // design.samples_per_symbol)
@@ -106,7 +117,7 @@ class Receiver:
         inputs = scaled_inputs(
             design, values.astype(complex, copy=False) if design.is_complex else values
         )
-        nets, _ = self.learner.nets_and_errors(as_stream(design, inputs, targets, control))
+        nets = self._learned(inputs, targets, control)
         self._done = results.stop
         if q and not q.input.holds(peak(inputs)):
             message = f"samples beyond {q.input} were clipped: use a format with more integer bits"

@@ -211,15 +211,18 @@ class TableCourse(Course):
             mse = self._guess_error(design, rows)
             if rows.decisions is None:
                 return Score(mse, power=mse)
-            return Score(mse, int(np.count_nonzero(rows.decisions == guess)) / len(rows), power=mse)
+            right = np.count_nonzero(rows.decisions == self._commonest(design))
+            return Score(mse, int(right) / len(rows), power=mse)
 
-        once = np.unique(self.rows, return_index=True)[1] if design.recipe.balance else slice(None)
-        mean = _column_means(self.targets[once])
-        guess = int(mean.argmax()) if design.outputs > 1 else 1 if mean[0] >= 0 else -1
         score = guessed(self.training)
         if self.held_out is None:
             return score
         return _with_unseen(score, guessed(self.held_out), len(self.held_rows))
+
+    def _commonest(self, design: Design) -> int:
+        once = np.unique(self.rows, return_index=True)[1] if design.recipe.balance else slice(None)
+        mean = _column_means(self.targets[once])
+        return int(mean.argmax()) if design.outputs > 1 else 1 if mean[0] >= 0 else -1
 
     def _guess_error(self, design: Design, rows: Rows) -> float:
         if rows is self.training and design.outputs == 1:

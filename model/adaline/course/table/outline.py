@@ -36,11 +36,7 @@ def outline_table(table: Table, choices: Choices) -> tuple[Design, Course]:
     bipolar = is_bipolar(choices)
     centre = design.bias or bipolar
     columns = _Columns.of(table.inputs, centre)
-    for values in (table.targets,) if columns.reach <= _LARGEST else (table.inputs, table.targets):
-        if not peak(values) <= _LARGEST:
-            raise InputError(
-                f"the table holds {peak(values):.3g}, too large to square: scale it down"
-            )
+    target = None if table.classes else _Columns.of(table.targets[:, None], design.bias)
 
     enough = len(table) >= HOLDOUT_FROM_ROWS
     reason = "to score on unseen rows" if enough else "too few rows, so it is cross-validated"
@@ -52,8 +48,8 @@ def outline_table(table: Table, choices: Choices) -> tuple[Design, Course]:
         rows = split_rows(table, design.recipe)[0] if holdout else slice(None)
         columns = _Columns.of(table.inputs[rows], centre) if holdout else columns
         scaling = {"input_offset": columns.offset, "input_scale": columns.scale}
-        if not table.classes:
-            target = _Columns.of(table.targets[rows, None], design.bias)
+        if target:
+            target = _Columns.of(table.targets[rows, None], design.bias) if holdout else target
             scaling |= {"target_offset": target.offset, "target_scale": target.scale}
         design = amended(design, **scaling)
     course = TableCourse(design, table, bipolar)
@@ -99,15 +95,17 @@ class _Columns(NamedTuple):
 
     offset: list[float]
     scale: list[float]
-    reach: float  # no value is larger; NaN if one is
 
     @staticmethod
     def of(values: Reals, centre: bool) -> "_Columns":
+        """It refuses values that aren't finite, or are too large to square."""
         # Measured from the first row, a constant column's mean is exact, and little cancels.
         origin = values[0].tolist() if centre else []
         means, squares = ScaledRows(values, origin, ()).moments()
-        with np.errstate(all="ignore"):
-            spread = np.sqrt(squares - means**2 if centre else squares)
-            offset = (values[0] + means).tolist() if centre else []
-            reach = math.sqrt(squares.max() * len(values)) + peak(values[0])
-        return _Columns(offset, (1 / np.where(spread > 0, spread, 1)).tolist(), reach)
+        sizes = squares.tolist()
+        reach = math.sqrt(sum(sizes) * len(values)) + max(map(abs, origin), default=0)
+        if not reach <= _LARGEST and not (largest := peak(values)) <= _LARGEST:
+            raise InputError(f"the table holds {largest:.3g}, too large to square: scale it down")
+        variances = (squares - means * means).tolist() if centre else sizes
+        scale = [1 / math.sqrt(each) if each > 0 else 1.0 for each in variances]
+        return _Columns((values[0] + means).tolist() if centre else [], scale)
