@@ -84,8 +84,9 @@ def _as_array(values: Any) -> Any:
 def _is_plain(targets: Any, rows: int, numeric: bool) -> bool:
     if type(targets) is not np.ndarray or targets.shape != (rows,):
         return False
-    kind = targets.dtype.kind
-    return np.count_nonzero(np.isfinite(targets)) == rows if kind == "f" else kind in "biu" + "U" * (not numeric)
+    if targets.dtype.kind == "f":
+        return bool(np.count_nonzero(np.isfinite(targets)) == rows)
+    return targets.dtype.kind in ("biu" if numeric else "biuU")
 
 
 def _check_columns(

@@ -31,6 +31,7 @@ from adaline.stability import expected_levels, safe_step
 TRAINING_RULES = (*RULES, "least-squares")
 SCHEDULES = ("constant", "halving")
 EPSILON_OPTIONS = ("epsilon", "epsilon_share", "expected_gain")
+USUAL_PRECISION = Precision()
 RANDOM_START = 2**-3  # random weights start within ± this
 
 _LARGE_GAIN = 4  # a smaller one leaves ε under the inputs' power as it is
@@ -123,7 +124,7 @@ class Options:
     def __post_init__(self) -> None:
         """Refuse what is wrong whatever the data, before any is read."""
         make_plain(self)
-        self.precision(Precision())
+        self.precision(USUAL_PRECISION)
         Recipe(holdout=self.holdout or 0.0, seed=self.seed or 0)
         if self.rule is not None:
             one_of("rule", self.rule, TRAINING_RULES)
@@ -173,7 +174,8 @@ class Options:
 
     def precision(self, defaults: Precision) -> Precision:
         given = self.given(*_IN_PRECISION)
-        return replace(defaults, **{_IN_PRECISION[name]: value for name, value in given.items()})
+        changes = {_IN_PRECISION[name]: value for name, value in given.items()}
+        return replace(defaults, **changes) if changes else defaults
 
     def outline(self, **defaults: Any) -> Design:
         """A float design of the options given, then of `defaults`. Its step may be yet to pick."""
@@ -201,7 +203,8 @@ class Options:
             )
         if design.learning_rule.is_layered and (design.leak or design.batched):
             raise InputError("Rule II learns online, with no leak: leave out --leak and --update")
-        return replace(design, weights=starting_weights(design, self.init, self.seed or 0))
+        weights = starting_weights(design, self.init, self.seed or 0)
+        return replace(design, weights=weights) if weights else design
 
     def _mains(self, settings: dict[str, Any]) -> dict[str, Any]:
         """The shape of a core that makes its own reference. `settings` may hold its inputs."""

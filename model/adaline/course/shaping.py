@@ -5,8 +5,7 @@ from typing import Any
 from adaline.data import Signals, Table
 from adaline.design import Design
 from adaline.errors import InputError
-from adaline.formats import Precision
-from adaline.options import Choices
+from adaline.options import USUAL_PRECISION, Choices
 
 
 def shaped(
@@ -26,4 +25,4 @@ def shaped(
 
 
 def is_bipolar(choices: Choices) -> bool:
-    return choices.options.precision(Precision()).input.bipolar
+    return choices.options.precision(USUAL_PRECISION).input.bipolar
