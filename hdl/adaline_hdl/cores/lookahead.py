@@ -8,7 +8,7 @@ from typing import Any
 
 from adaline.design import Design
 from adaline.formats import Q, split_step
-from adaline.spec.lookahead import corrected_format, form_of
+from adaline.spec.lookahead import COUPLING_BITS, corrected_format, form_of
 from adaline_hdl.blocks.arithmetic import fitted
 from adaline_hdl.blocks.correction import corrected, error_stage, older_factors
 from adaline_hdl.blocks.coupling import couplings
@@ -73,4 +73,7 @@ def cost(bill: Bill, design: Design) -> None:
 
 
 def clock_mhz(design: Design) -> float:
-    return slowed(design, 115 if form_of(design).two_clock else 65, design.fan_in)
+    form = form_of(design)
+    # A wider coupling puts a second DSP block, and the adder that joins the two, in the loop.
+    mhz = 115 if form.two_clock else 100 if form.coupling.bits <= COUPLING_BITS else 70
+    return slowed(design, mhz, design.fan_in)

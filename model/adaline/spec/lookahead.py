@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adaline.formats import Q, split_step
 from adaline.spec.core import CoreSpec
 
-_COUPLING_BITS = 18  # one DSP multiplier
+COUPLING_BITS = 18  # one DSP multiplier
 _LEAST_COUPLING_FRACTION = 12
 _MOST_TERMS = 32  # more than the longest filter's delay
 # The two-clock form cancels a pole at g_1, which has to stay well inside the unit circle.
@@ -28,7 +28,7 @@ def form_of(design: CoreSpec) -> Form:
     return Form(
         two_clock=largest <= _TWO_CLOCK_COUPLING,
         largest_coupling=largest,
-        coupling=Q(integer, max(_COUPLING_BITS - integer, _LEAST_COUPLING_FRACTION)),
+        coupling=Q(integer, max(COUPLING_BITS - integer, _LEAST_COUPLING_FRACTION)),
         stale_error=Q(q.output.integer + _STALE_HEADROOM, q.output.fraction),
     )
 
