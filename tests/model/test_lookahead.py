@@ -81,6 +81,26 @@ def test_the_two_clock_form_holds_on_a_full_scale_constant():
     assert np.abs(errors[100:]).max() <= 2 * design.fixed.output.lsb
 
 
+_TIME = np.arange(4000)
+LOUD = {  # at a step of 2⁻², each brings μ·‖u‖² near 2, where LMS stops being stable
+    "constant": np.full(len(_TIME), 0.69),
+    "square": 0.69 * np.sign(np.sin(0.031 * _TIME + 0.1)),
+    "tone": 0.96 * np.sin(0.4 * _TIME),
+    "noise": np.random.default_rng(6).uniform(-1, 1, len(_TIME)),
+}
+
+
+@pytest.mark.parametrize("name", LOUD)
+def test_the_one_clock_form_holds_at_the_edge_of_stability(name):
+    design, x = replace(FILTER, step=2**-2, precision=Precision()), LOUD[name]
+    ours, direct = (
+        np.mean(errors_of(replace(design, arch=arch), x, echo(x) / 4)[2000:] ** 2)
+        for arch in ("lookahead", "direct")
+    )
+    assert abs(10 * np.log10(ours / direct)) < 0.1
+    assert direct < 1e-4
+
+
 @pytest.mark.parametrize(("step", "delay_costs_db"), [(2**-2, 0.1), (2**-1, 20)])
 def test_on_speech_it_matches_direct_where_delayed_lms_does_not(shared_data, step, delay_costs_db):
     x, _ = soundfile.read(shared_data / "echo-far.wav")

@@ -33,12 +33,6 @@ def form_of(design: CoreSpec) -> Form:
     )
 
 
-def largest_two_clock_step(design: CoreSpec) -> float:
-    """The largest power-of-two step that gets the faster form."""
-    limit = design.step * _TWO_CLOCK_COUPLING / form_of(design).largest_coupling
-    return 2.0 ** math.floor(math.log2(limit))
-
-
 def corrected_format(design: CoreSpec, terms: int) -> Q:
     """The format that holds a stale error less so many terms of the correction."""
     form, output = form_of(design), design.fixed.output
