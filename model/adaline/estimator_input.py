@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_array, validate_data
 
 from adaline.data.arrays import is_float_matrix
 from adaline.errors import InputError
-from adaline.learner import row_major
 
 _FEW_CLASSES = 10  # scikit-learn finds nothing odd in so many, however few the rows
 _COUNTED_UP_TO = 1 << 12  # whole labels, which then need no sorting
@@ -38,7 +37,7 @@ def checked_rows(
     inputs, targets = _as_array(X), _as_array(y)
     if is_float_matrix(inputs) and _is_plain(targets, len(inputs), y_numeric):
         _check_columns(estimator, X, inputs, first, targets)
-        return row_major(inputs), targets
+        return np.ascontiguousarray(inputs), targets
     settings = {"dtype": np.float64, "order": "C", "y_numeric": y_numeric}
     return validate_data(estimator, X, y, reset=first, **settings)
 

@@ -1,10 +1,10 @@
 """scikit-learn estimators: thin covers over the same plans and learners as the commands."""
 
 import functools
-import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ from adaline.course import course_for
 from adaline.course.scaling import user_weights
 from adaline.data import Table
 from adaline.design import Recipe, amended
-from adaline.errors import InputError
+from adaline.errors import DivergenceError, InputError
 from adaline.estimator_input import (
     check_finite,
     checked_inputs,
@@ -31,6 +31,7 @@ from adaline.estimator_input import (
     classes_in,
 )
 from adaline.formats import Precision, parse_step
+from adaline.learner import learns_by_delta_rule
 from adaline.options import Options
 from adaline.planning import plan
 from adaline.training import Training, train
@@ -120,19 +121,19 @@ class _Estimator(BaseEstimator, ABC):
             if recipe.halvings:
                 design = amended(design, step=design.step / 2**recipe.halvings)
             course = course_for(design, table)
-            # In the usual case, the pass that finds the rows' power serves as the check too.
-            if (
-                design.precision
-                or recipe.balance
-                or design.batched
-                or not math.isfinite(course.levels(design).power)
-            ):
-                check_finite(self, X)
+        training = None
+        if not first and learns_by_delta_rule(design) and not design.recipe.balance:
+            # The step seldom has to fall, and learning finds the rows' power, so it goes first.
+            with suppress(DivergenceError):
+                training = train(design, course)
+        if not (first or training):  # which a NaN or an infinity would have stopped
+            check_finite(self, X)
         if self.step is None:
             share = 1 if design.learns_from_signs else _STREAMING_SHARE
             safe = share * stability.safe_step(design, course.levels(design))
-            design = amended(design, step=safe) if safe < design.step else design
-        self._record(train(design, course), len(course))
+            if safe < design.step:
+                design, training = amended(design, step=safe), None
+        self._record(training or train(design, course), len(course))
         return self
 
     def _options(self, **overrides: Any) -> Options:

@@ -191,6 +191,8 @@ def one_of(what: str, value: object, choices: Collection[str]) -> str:
 
 
 def whole_number(what: str, value: object, least: int, most: int) -> int:
+    if type(value) is int and least <= value <= most:  # the usual case, in a third of the time
+        return value
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise InputError(f"{what} can't be {value!r}: give a whole number")
     if not least <= value <= most:

@@ -18,10 +18,8 @@ from adaline.engine.quantizer import decide, nearest_levels, output_scores
 from adaline.engine.shuffling import Shuffler
 from adaline.engine.table import (
     ScaledRows,
-    Sizes,
     has_linear_nets,
     learns_by_delta_rule,
-    row_major,
 )
 from adaline.engine.tally import Tallies, new_counts, read_counts
 from adaline.engine.two_path_layer import TwoPathLayer
@@ -37,7 +35,6 @@ __all__ = [
     "Oscillator",
     "ScaledRows",
     "Shuffler",
-    "Sizes",
     "Tallies",
     "decide",
     "energy",
@@ -46,7 +43,6 @@ __all__ = [
     "nearest_levels",
     "output_scores",
     "quantise",
-    "row_major",
 ]
 
 

@@ -23,6 +23,7 @@ from adaline.course.scaling import (
     peak,
     port_values,
     scaled_inputs,
+    user_errors,
     user_outputs,
 )
 from adaline.course.scoring import Progress, Score, Sink
@@ -46,6 +47,12 @@ def predict(design: Design, inputs: ArrayLike, clip: bool = False) -> NDArray[An
         mixed = len({type(label) for label in design.classes}) > 1
         labels = np.array(design.classes, object if mixed else None)
         return labelled(labels, class_indices(design, inputs, clip))
+    if has_linear_nets(design) and design.outputs == 1 and not design.learns_from_signs:
+        # The weights go into the user's units, which saves the outputs two passes.
+        (weights,) = user_errors(design, design.layer_weights()[0])
+        bias = (weights[-1] if design.bias else 0) + at_rest(design, design.target_offset)[0]
+        weights = np.concatenate((weights[: design.inputs], [bias]))
+        return _linear_nets(design, _rows(design, inputs), weights[None])[0]
     nets, spoiled = _checked_nets(design, inputs, clip)
     if design.learns_from_signs:
         decisions = decide(design, nets)
@@ -58,9 +65,12 @@ def predict(design: Design, inputs: ArrayLike, clip: bool = False) -> NDArray[An
 def class_indices(design: Design, inputs: ArrayLike, clip: bool = False) -> NDArray[np.int64]:
     """`NO_CLASS` for a row whose answer is withheld."""
     nets, spoiled = _checked_nets(design, inputs, clip)
-    decisions = decide(design, nets)
-    indices = np.maximum(decisions, 0, out=decisions) if design.outputs == 1 else decisions
-    indices[spoiled] = NO_CLASS
+    if design.outputs == 1:
+        indices = (output_scores(design, nets)[:, 0] >= 0).astype(np.int64)
+    else:
+        indices = decide(design, nets)
+    if spoiled.any():
+        indices[spoiled] = NO_CLASS
     return indices
 
 
@@ -145,11 +155,7 @@ def _nets(
     design: Design, values: Values, first_layer: bool = False, bipolar: bool = False
 ) -> Values:
     if has_linear_nets(design) and not bipolar:
-        rows = ScaledRows(values, design.input_offset, design.input_scale)
-        by_unit, is_finite = rows.nets(design.layer_weights()[0])
-        if not is_finite:
-            real_columns(values, _INPUTS)
-        return by_unit.T
+        return _linear_nets(design, values, design.layer_weights()[0]).T
     learner, size = Learner(design), max(_BLOCK_VALUES // design.inputs, 1)
     parts = np.empty((len(values), design.layers[0 if first_layer else -1][0]))
     nets = from_parts(parts, design.is_complex)
@@ -159,6 +165,14 @@ def _nets(
         stream = as_stream(design, block, targets, held(len(block)))
         words = learner.first_nets(stream) if first_layer else learner.nets_and_errors(stream)[0]
         nets[start : start + size] = as_values(design, words)
+    return nets
+
+
+def _linear_nets(design: Design, values: Values, weights: Reals) -> Reals:
+    """(units, rows), for a design that `has_linear_nets`."""
+    nets, is_finite = ScaledRows(values, design.input_offset, design.input_scale).nets(weights)
+    if not is_finite:
+        real_columns(values, _INPUTS)
     return nets
 
 

@@ -59,10 +59,7 @@ class Run:
         self._marked = self._held = 0
         self.peaks, self.clipped = Peaks(), 0
         self.lsb = design.precision.output.lsb if design.precision else 1.0
-        self.runaway = math.inf
-        if design.precision is None and not design.learns_from_signs:
-            peaks = course.input_peak, course.target_peak
-            self.runaway = stability.runaway_error(self._weights[0], *peaks)
+        self._course = course
 
     @cached_property
     def learner(self) -> Learner:
@@ -84,7 +81,7 @@ class Run:
 
     def count(self, samples: int, net: float, error: float) -> None:
         """So many more have been learned from, with these peaks."""
-        if not error <= self.runaway or error == math.inf:
+        if not math.isfinite(error) or self._has_run_away(error):
             self.watch(math.inf)
         self.peaks = Peaks(
             max(self.peaks.net, net), max(self.peaks.error, error), self.peaks.weight
@@ -92,6 +89,15 @@ class Run:
         self.seen += samples
         if self.progress:
             self.progress(self.seen, self.total)
+
+    def _has_run_away(self, error: float) -> bool:
+        design, course = self.design, self._course
+        if design.precision or design.learns_from_signs:
+            return False
+        if error <= stability.RUNAWAY * course.target_peak:  # which saves a look at the inputs
+            return False
+        peaks = course.input_peak, course.target_peak
+        return error > stability.runaway_error(design.layer_weights()[0], *peaks)
 
     def mark(self, mse: float, accuracy: float | None = None, power: float | None = None) -> None:
         """Add a point to the history."""

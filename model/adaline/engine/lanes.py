@@ -46,7 +46,7 @@ class _LanesModel(extending.models.PrimitiveModel):
 def aligned(array: NDArray[Any]) -> NDArray[Any]:
     """A copy that starts on a cache line, so that no vector load or store straddles two."""
     space = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(space)) % _CACHE_LINE
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(space.data)) % _CACHE_LINE
     copy = space[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[:] = array
     return copy

@@ -27,7 +27,7 @@ class Slicer(NamedTuple):
     @staticmethod
     def of(design: CoreSpec) -> "Slicer":
         q = design.precision
-        return _slicer(design.constellation, q and q.output, design.parts)
+        return _slicer(design.constellation, q.output if q else None, design.parts)
 
 
 @functools.cache
@@ -54,7 +54,7 @@ def _levels(slicer: Constellation) -> Table:
 
 
 def as_outputs(design: CoreSpec, reals: Any) -> Vector:
-    return _in_format(design.precision and design.precision.output, reals)
+    return _in_format(design.precision.output if design.precision else None, reals)
 
 
 def _in_format(q: Q | None, reals: Any) -> Vector:

@@ -33,7 +33,7 @@ from adaline.stream import SHRINK_MASK, SHRINK_SHIFT
 _WIDTH = 8
 _TILE = 4  # rows that are taken together
 _READ_AHEAD = 512  # values
-_IN_CACHE = 1 << 15  # values that are turned from columns into rows at a time
+_RUN = 512  # values of a column that are taken at a time
 lanes_at, zeros = of_width(_WIDTH)
 tile_at, tile_zeros = of_width(_TILE)
 
@@ -55,14 +55,6 @@ class _Rows(NamedTuple):
     offset: Vector  # padded, as is the scale
     scale: Vector
     ahead: int  # rows that are asked for before they are needed
-
-
-class Sizes(NamedTuple):
-    """Of scaled rows. A power is a row's sum of squares."""
-
-    power: float  # the mean; it is finite only if all the values are
-    peak_power: float
-    peak: float
 
 
 @inline
@@ -90,27 +82,32 @@ def _moments(rows: _Rows, count: int, sums: Vector, squares: Vector) -> None:
 
 
 @kernel
-def _sizes(rows: _Rows, count: int, ends: Vector) -> tuple[float, float]:
-    """The rows' energy and their largest power. `ends` gets each lane's lowest and highest."""
+def _powers(rows: _Rows, count: int) -> tuple[float, float]:
+    """The rows' energy, and their largest power."""
     energy = peak_power = 0.0
-    low = high = zeros()
     for row in range(count):
         squares = zeros()
         for i in range(0, rows.width, _WIDTH):
             x = _scaled(rows, row, row + rows.ahead, i)
-            squares, low, high = squares + x * x, min(low, x), max(high, x)
+            squares += x * x
         power = total(squares)
         energy, peak_power = energy + power, max(peak_power, power)
-    store(ends, 0, low)
-    store(ends, _WIDTH, high)
     return energy, peak_power
 
 
+@inline
+def _put(nets: Vector, place: int, tile: Lanes, count: int) -> None:
+    """At most so many of the tile's lanes."""
+    if count >= _TILE:
+        store(nets, place, tile)
+        return
+    for k in range(count):
+        nets[place + k], tile = first(tile), rest(tile)
+
+
 @kernel
-def _nets(
-    rows: _Rows, count: int, weights: Vector, biases: Vector, nets: Vector, gap: int
-) -> float:
-    """For weights that hold the scale. Each unit's nets begin a `gap` on. Returns their sum.
+def _nets(rows: _Rows, count: int, weights: Vector, biases: Vector, nets: Vector) -> float:
+    """For weights that hold the scale. The nets go unit after unit. Returns their sum.
 
     Four rows share each reading of the weights. The last row makes up the last four.
     """
@@ -140,13 +137,46 @@ def _nets(
                     b += (leading(tile_zeros(), values, at_b + whole, left) - centre) * factor
                     c += (leading(tile_zeros(), values, at_c + whole, left) - centre) * factor
                     d += (leading(tile_zeros(), values, at_d + whole, left) - centre) * factor
-                found, place = totals(a, b, c, d) + bias, unit * gap + row
+                found = totals(a, b, c, d) + bias
                 checksum += found
-                if row + _TILE <= count:
-                    store(nets, place, found)
-                    continue
-                for k in range(count - row):
-                    nets[place + k], found = first(found), rest(found)
+                _put(nets, unit * count + row, found, count - row)
+    return total(checksum)
+
+
+@kernel
+def _column_nets(
+    columns: _Rows, count: int, weights: Vector, biases: Vector, nets: Vector, room: Vector
+) -> float:
+    """As `_nets`, and to the bit, for values that lie column after column, as a data frame's do.
+
+    The `room` starts at zero. It holds a run of each unit's four partial sums.
+    """
+    values, width, offset, _, _ = columns
+    checksum = tile_zeros()
+    for start in range(0, count, _RUN):
+        length = min(_RUN, count - start)
+        whole, left = length & -_TILE, length % _TILE
+        for column in range(width):
+            at, centre = column * count + start, offset[column]
+            for unit in range(len(biases)):
+                factor = weights[unit * len(offset) + column]
+                sums = window(room, (unit * _TILE + column % _TILE) * _RUN, _RUN)
+                for i in range(0, whole, _TILE):
+                    prefetch(values, at + count + i)
+                    store(sums, i, tile_at(sums, i) + (tile_at(values, at + i) - centre) * factor)
+                if left:
+                    x = leading(tile_zeros(), values, at + whole, left)
+                    store(sums, whole, tile_at(sums, whole) + (x - centre) * factor)
+        for unit in range(len(biases)):
+            for i in range(0, length, _TILE):
+                at = unit * _TILE * _RUN + i
+                low = tile_at(room, at) + tile_at(room, at + _RUN)
+                high = tile_at(room, at + 2 * _RUN) + tile_at(room, at + 3 * _RUN)
+                found = low + high + biases[unit]
+                checksum += found
+                _put(nets, unit * count + start + i, found, length - i)
+                for k in range(_TILE):
+                    store(room, at + k * _RUN, tile_zeros())
     return total(checksum)
 
 
@@ -162,15 +192,16 @@ def _learn(
     biases: Vector,
     room: Vector,
     epochs: int,
-) -> tuple[float, float]:
+) -> tuple[float, float, float, float]:
     """The weights and biases hold a set for the start, and get one more for each epoch.
 
     One pass over a unit's weights applies a row's update and takes the next row's sum. So the
-    `room` has two rows, and then each unit's gain. Returns the largest net and error.
+    `room` has two rows, and then each unit's gain. Returns the largest net and error, and the
+    energy and the largest power of all the rows that it took.
     """
     padded, count, end = len(rows.offset), len(order) // epochs, len(order) - 1
     units, now = len(room) - 2 * padded, 0
-    net_peak = error_peak = 0.0
+    net_peak = error_peak = energy = peak_power = 0.0
     for epoch in range(epochs):
         source, own, gain = epoch * units, (epoch + 1) * units, 0.0
         for n in range(count + 1):  # the last pass only learns
@@ -185,7 +216,7 @@ def _learn(
                 if units > 1:  # else it stays in a register, for which the next row is waiting
                     gain = kept[0]
                 bias = window(biases, source + unit, 1)[0] + gain * bias_input
-                sums = zeros()
+                sums = squares = zeros()
                 for i in range(0, padded, _WIDTH):
                     x = lanes_at(room, now + i) if unit else _scaled(rows, row, later, i)
                     store(room, now + i, x)
@@ -193,48 +224,25 @@ def _learn(
                     change = lanes_at(room, before + i) * gain
                     w, _ = moved(w, change, Cut(0, 0, 0), 0, FLOAT, None)
                     store(weights, (own + unit) * padded + i, w)
-                    sums += w * x
+                    sums, squares = sums + w * x, squares + x * x
                 window(biases, own + unit, 1)[0], gain = bias, 0.0
                 if n < count:
                     net = total(sums) + bias
                     error = window(targets, row * units + unit, 1)[0] - net
                     net_peak, error_peak = max(net_peak, abs(net)), max(error_peak, abs(error))
                     gain = rate * error
+                    if not unit:
+                        power = total(squares)
+                        energy, peak_power = energy + power, max(peak_power, power)
                 kept[0] = gain
             source = own
-    return net_peak, error_peak
-
-
-@kernel
-def _turn(columns: Vector, length: int, start: int, width: int, rows: Vector) -> None:
-    """Fill the rows, from the `start` on. The last columns are taken again to make up a tile."""
-    for i in range(0, width, _TILE):
-        for row in range(len(rows) // width):
-            for k in range(_TILE):
-                column = min(i + k, width - 1)
-                value = window(columns, column * length + start + row, 1)[0]
-                window(rows, row * width + column, 1)[0] = value
-
-
-def row_major(values: Vector, start: int = 0, stop: int | None = None) -> Vector:
-    """These rows in C order. A data frame's columns are turned faster than NumPy turns them."""
-    part, (length, width) = values[start:stop], values.shape
-    if values.flags.c_contiguous or not values.flags.f_contiguous:
-        return np.ascontiguousarray(part)
-    rows, size = np.empty(part.shape, part.dtype), _rows_in_cache(width)
-    for at in range(0, len(rows), size):
-        _turn(_flat(values.T), length, start + at, width, rows[at : at + size].ravel())
-    return rows
-
-
-def _rows_in_cache(width: int) -> int:
-    return max(_IN_CACHE // width, _WIDTH)
+    return net_peak, error_peak, energy, peak_power
 
 
 def _flat(values: Vector) -> Vector:
-    """Read-only, as a data frame's values are, so that one kernel serves both kinds."""
-    flat = values.reshape(-1)
-    flat.flags.writeable = False
+    """In C order, and read-only as a data frame's values are, so that one kernel serves both."""
+    flat = values.ravel()
+    flat.setflags(write=False)
     return flat
 
 
@@ -244,36 +252,41 @@ class ScaledRows:
     def __init__(self, values: Vector, offset: Sequence[float], scale: Sequence[float]) -> None:
         self.values, self._width = values, values.shape[1]
         self._padded = self._width + -self._width % _WIDTH
+        self._powers: tuple[float, float] | None = None
         self._offset, self._scale = np.zeros(self._padded), np.zeros(self._padded)
         self._offset[: len(offset)], self._scale[: self._width] = offset, scale or 1
 
-    def _rows(self, start: int = 0, stop: int | None = None) -> _Rows:
-        values, ahead = _flat(row_major(self.values, start, stop)), _READ_AHEAD // self._padded
-        return _Rows(values, self._width, self._offset, self._scale, ahead + _TILE)
+    def _rows(self, values: Vector) -> _Rows:
+        ahead = _READ_AHEAD // self._padded + _TILE
+        return _Rows(_flat(values), self._width, self._offset, self._scale, ahead)
 
     def moments(self) -> tuple[Vector, Vector]:
         """Each column's mean and mean square."""
         sums = np.zeros((2, self._padded))
-        _moments(self._rows(), len(self.values), sums[0], sums[1])
+        _moments(self._rows(self.values), len(self.values), sums[0], sums[1])
         sums /= len(self.values)
         return sums[0, : self._width], sums[1, : self._width]
 
-    def sizes(self) -> Sizes:
-        ends = np.empty(2 * _WIDTH)
-        energy, peak_power = _sizes(self._rows(), len(self.values), ends)
-        return Sizes(energy / len(self.values), peak_power, max(map(abs, ends.tolist())))
+    def powers(self) -> tuple[float, float]:
+        """The mean and the largest of the rows' sums of squares. `learn` finds them on its way.
+
+        The mean is finite only if all the values are.
+        """
+        if self._powers is None:
+            energy, peak_power = _powers(self._rows(self.values), len(self.values))
+            self._powers = energy / len(self.values), peak_power
+        return self._powers
 
     def nets(self, weights: Vector, part: slice = slice(None)) -> tuple[Vector, bool]:
         """(units, rows), and whether they are plainly finite. If so, the values are too."""
-        start, stop, _ = part.indices(len(self.values))
-        nets, (w, biases) = np.empty((len(weights), stop - start)), self._split(weights, 1)
+        values, (w, biases) = self.values[part], self._split(weights, 1)
         w *= self._scale
-        size = stop - start if self.values.flags.c_contiguous else _rows_in_cache(self._width)
-        checksum, gap = 0.0, stop - start
-        for at in range(start, stop, size):
-            count, place = min(size, stop - at), nets.ravel()[at - start :]
-            checksum += _nets(self._rows(at, at + count), count, w.ravel(), biases, place, gap)
-        return nets, math.isfinite(checksum)
+        nets = np.empty((len(weights), len(values)))
+        given = len(values), w.ravel(), biases, nets.ravel()
+        if values.flags.fnc:
+            room = aligned(np.zeros(len(weights) * _TILE * _RUN))
+            return nets, math.isfinite(_column_nets(self._rows(values.T), *given, room))
+        return nets, math.isfinite(_nets(self._rows(values), *given))
 
     def learn(
         self,
@@ -287,12 +300,15 @@ class ScaledRows:
         (units, fan_in), epochs = weights.shape, len(orders)
         w, biases = self._split(weights, 1 + epochs)
         w, room = aligned(w), aligned(np.zeros(2 * self._padded + units))
-        data = self._rows(), _flat(targets), orders.ravel(), control
-        peaks = _learn(*data, step, float(fan_in - self._width), w.ravel(), biases, room, epochs)
+        data = self._rows(self.values), _flat(targets), orders.ravel(), control
+        state = w.ravel(), biases, room
+        found = _learn(*data, step, float(fan_in - self._width), *state, epochs)
+        net, error, energy, peak_power = found
+        self._powers = self._powers or (energy / orders.size, peak_power)
         reached = np.empty((epochs * units, fan_in))
         reached[:, -1] = biases[units:]
         reached[:, : self._width] = w[units:, : self._width]
-        return reached.reshape(epochs, units, fan_in), *peaks
+        return reached.reshape(epochs, units, fan_in), net, error
 
     def _split(self, weights: Vector, sets: int) -> tuple[Vector, Vector]:
         """The weights, padded, and the biases. They are the first of so many sets."""

@@ -202,7 +202,7 @@ class TableCourse(Course):
         return as_values(design, output_scores(design, nets))
 
     def _peaks(self, trained: Design, rows: Rows) -> tuple[float, float]:
-        return rows.sizes.peak, max(peak(self._outputs(trained, rows)), peak(rows.targets))
+        return rows.input_peak, max(peak(self._outputs(trained, rows)), peak(rows.targets))
 
     def trivial_score(self, design: Design) -> Score:
         """Of always answering with the training rows' mean: for classes, the commonest."""
@@ -291,7 +291,7 @@ class TableCourse(Course):
 
     @property
     def input_peak(self) -> float:
-        return self.training.sizes.peak
+        return self.training.input_peak
 
     @cached_property
     def target_peak(self) -> float:
@@ -301,12 +301,16 @@ class TableCourse(Course):
     def typical_inputs(self) -> Reals:
         return self.inputs[: self.block]
 
-    def levels(self, design: Design, stale: bool = False) -> stability.Levels:
-        power, peak_power, _ = self.training.sizes
+    @cached_property
+    def _levels(self) -> stability.Levels:
         # Standardised rows have a whole number for a power. Rounding mustn't halve their step.
-        power, peak_power = (float(f"{each + self.bias:.11g}") for each in (power, peak_power))
+        powers = (each + self.bias for each in self.training.scaled.powers())
+        power, largest = (float(f"{each:.11g}") for each in powers)
         target = (energy(self.targets) / self.targets.size) ** 0.5
-        levels = stability.Levels(power, peak_power, target, rows=len(self))
+        return stability.Levels(power, largest, target, rows=len(self))
+
+    def levels(self, design: Design, stale: bool = False) -> stability.Levels:
+        levels = self._levels
         if (stale or design.batched or design.architecture.learns_late) and levels.power:
             return levels._replace(strongest=self.optimum.largest_eigenvalue / levels.power)
         return levels

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.course.scaling import Reals, scaled_inputs, scaled_targets
+from adaline.course.scaling import Reals, peak, scaled_inputs, scaled_targets
 from adaline.data import Table
 from adaline.design import Design, Recipe
 from adaline.errors import InputError
-from adaline.learner import ScaledRows, Sizes
+from adaline.learner import ScaledRows
 
 SAMPLE_FROM = 50  # rows; fewer may be a truth table: all the cases that there are
 FOLDS = 5
@@ -55,8 +55,8 @@ class Rows:
         return scaled_inputs(self._design, self.scaled.values.astype(float, copy=False))
 
     @cached_property
-    def sizes(self) -> Sizes:
-        return self.scaled.sizes()
+    def input_peak(self) -> float:
+        return peak(self.inputs)
 
 
 def split_rows(table: Table, recipe: Recipe) -> tuple[Indices, Indices]:
