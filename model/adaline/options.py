@@ -44,7 +44,6 @@ _SAME_IN_DESIGN = (
     *("is_complex", "constellation", *modem.EQUALIZER_SETTINGS),
     *("arch", "lanes", "samples_per_clock", "frozen", "registers", "name"),
 )
-_FORMATS = ("input_format", "weight_format", "output_format")
 _IN_PRECISION = {
     "input_format": "input",
     "weight_format": "weight",
@@ -177,6 +176,12 @@ class Options:
         changes = {_IN_PRECISION[name]: value for name, value in given.items()}
         return replace(defaults, **changes) if changes else defaults
 
+    def with_its_gain(self, design: Design) -> Design:
+        """The gain is rounded where that saves multipliers, unless the arithmetic was given."""
+        is_open = not self.given("rounded_gain", "input_format", "weight_format", "output_format")
+        rounds = is_open and split_step(design.step)[0] > 1
+        return replace(design, rounded_gain=True) if rounds else design
+
     def outline(self, **defaults: Any) -> Design:
         """A float design of the options given, then of `defaults`. Its step may be yet to pick."""
         settings = defaults | self.given(*_SAME_IN_DESIGN) | self._delays()
@@ -186,8 +191,6 @@ class Options:
         if self.wanted_arch:
             settings["arch"] = self.wanted_arch
         design = Design(rule=self._rule(bool(settings.get("taps"))), **settings)
-        if split_step(design.step)[0] > 1 and not self.given("rounded_gain", *_FORMATS):
-            design = replace(design, rounded_gain=True)
         if design.learning_rule.is_guarded and self.guard_block is None:
             rate = design.sample_rate or self.sample_rate or 0
             design = replace(design, guard_block=guard.block_for(rate))
@@ -359,7 +362,7 @@ def blank_design(options: Options, fixed: bool = True) -> Design:
             q = Precision("Q3.13", "Q3.29", "Q3.13")  # a signal of unit power peaks near 3
         bits = usual_coefficient_bits(design, options.multiplier_bits)
         q = options.precision(replace(q, coefficient_bits=bits))
-        design = replace(design, precision=q)
+        design = replace(options.with_its_gain(design), precision=q)
         if design.follows_level and options.expected_gain is None:
             gain = min(q.output.full_scale / q.input.full_scale, q.weight.full_scale)
             design = replace(design, expected_gain=gain_to_expect(gain / _HEADROOM))

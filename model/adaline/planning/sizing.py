@@ -19,7 +19,7 @@ from adaline.learner import energy
 from adaline.options import Choices, Options
 from adaline.parts import as_parts
 from adaline.rounding_noise import rounding_noises
-from adaline.spec.widths import usual_coefficient_bits
+from adaline.spec.widths import gain_dropped_bits, usual_coefficient_bits
 from adaline.training import Training
 
 DATA_BITS, WEIGHT_BITS = 16, 32
@@ -40,6 +40,7 @@ def input_format(course: Course, options: Options, unseen: float = 0.0) -> Q:
 
 
 def with_formats(design: Design, course: Course, training: Training, choices: Choices) -> Design:
+    design = choices.options.with_its_gain(design)
     seen = peaks = training.peaks
     if design.learning_rule.is_layered:  # hidden nets aren't among the results, so bound them
         lengths = np.linalg.norm(training.history.weights, axis=2)
@@ -74,6 +75,9 @@ def with_formats(design: Design, course: Course, training: Training, choices: Ch
     if design.fixed.coefficient_bits != usual.coefficient_bits:
         reason = "fewer would add to the error"
         choices.choose("coefficient_bits", design.fixed.coefficient_bits, reason)
+    if gain_dropped_bits(design):
+        reason = "so that each update takes one multiplier"
+        choices.choose("rounded_gain", True, reason, lambda _: "yes")
     return design
 
 
