@@ -34,6 +34,7 @@ EQUALIZER = replace(
 # Each core, and the best public core of its kind in the same flow, in M samples/s.
 CORES = {
     "lookahead": (replace(FILTER, arch="lookahead"), 39.1),
+    "lookahead-large-step": (replace(FILTER, arch="lookahead", step=2**-2), 39.1),
     "pipelined": (replace(FILTER, arch="pipelined"), 98.5),
     "pipelined-2": (replace(FILTER, arch="pipelined", samples_per_clock=2), 98.5),
     "pipelined-4": (replace(FILTER, arch="pipelined", samples_per_clock=4), 98.5),
