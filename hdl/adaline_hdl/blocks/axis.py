@@ -1,6 +1,5 @@
 """The AXI4-Stream ports. No output depends on an input within the same clock."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -234,12 +233,10 @@ def flow_in_step(
     valid: Words,
     stages: int,
     ends: Any = None,
-    parts: Sequence[Pipeline] = (),
 ) -> None:
     """Ports for a pipeline that moves one stage per sample, so that stalls change no result.
 
     After a TLAST it moves `stages` times more, empty. `ends` may stand in for TLAST.
-    The pipeline's `parts` move with it.
     """
     circuit, advance = pipe.circuit, pipe.enable
     port, take = circuit.ports, taking(circuit)
@@ -273,18 +270,3 @@ def flow_in_step(
                 draining.next = False
             elif room:
                 moves_left.next = moves_left - 1
-
-    for part in parts:
-        _follow(part, moves)
-
-
-def _follow(part: Pipeline, moves: Any) -> None:
-    advance = part.circuit.signals[str(part.enable)]
-    part.circuit.duplicates.append(advance)
-
-    @inline
-    def follow() -> None:
-        """[flow] A copy of the pipeline's enable, for this place's registers."""
-        advance[0].next = moves
-
-    Pipeline(part.circuit, True).drive(advance, follow)

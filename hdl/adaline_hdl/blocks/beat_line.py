@@ -50,7 +50,7 @@ def vectors_at(
             for place in range(count):
                 before[place].next = filled[place]
 
-    pipe.drive(line, shift)
+    Pipeline(pipe.circuit, pipe.enable).drive(line, shift)  # which reset must clear
     pipe.drive(before, remember)
 
     def vector(place: int) -> Words:

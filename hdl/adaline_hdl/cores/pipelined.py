@@ -99,8 +99,10 @@ class PipelinedCore:
 
     def __init__(self, circuit: Circuit, design: Design, host: Host | None) -> None:
         self.design, self.host = design, host
-        self.pipe = Pipeline(circuit, circuit.wire("advance"))
-        self.beat = receive_beat(circuit, design, host) if design.samples_per_clock > 1 else None
+        wide = design.samples_per_clock > 1
+        # Registers with one enable and no reset can swap places freely, which a large core needs.
+        self.pipe = Pipeline(circuit, circuit.wire("advance"), clears_data=not wide)
+        self.beat = receive_beat(circuit, design, host) if wide else None
         self.sample = self.beat.whole if self.beat else receive(circuit, design, host)
         self.bank = WeightBank.declare(circuit, design) if design.learns_on_chip else None
         self.learning = _learning(self.pipe, self.sample)
@@ -129,11 +131,13 @@ class PipelinedCore:
 
         def summed(name: str, seen: Words, inputs: Words, one: int = 1) -> Words:
             term, radix = name.replace("sum", "term"), design.architecture.tree_radix
+            if self.beat and bank:  # or synthesis would give all the places one copy
+                pipe.circuit.duplicates.append(seen)
             terms = products(pipe, term, seen, inputs, design.bias, TERMS, one=one)
             return adder_tree(pipe, name, terms, design.outputs, SUM, radix)
 
         if not design.is_complex:
-            near = _beside_multipliers(pipe, "line", inputs) if self.beat else inputs
+            near = self._beside_multipliers(pipe, "line", inputs) if self.beat else inputs
             return inputs, summed("sum", seen, near)
         weights = factor(pipe if bank else logic, seen, "c_i", design.outputs)
         factors = weights, self._as_factor(place, "line", inputs)
@@ -175,8 +179,7 @@ class PipelinedCore:
                 registers(pipe.circuit, design, self.host, result, events, locked=locked)
         assert delay == design.update_delay, f"the model's delay must be {delay}"
         stages = max(result_stage, update_stage)
-        parts = [place.pipe for place in self.places if beat]
-        flow_in_step(pipe, design, result, valid, stages, beat and beat.ends, parts)
+        flow_in_step(pipe, design, result, valid, stages, beat and beat.ends)
         return Timing(result_stage + 2, update_delay=delay, drains=True, tlast_clocks=stages)
 
     def _place(self, number: int, sample: Sample) -> Place:
@@ -220,7 +223,7 @@ class PipelinedCore:
                 pipe, design, errors, shrink, boost, -(-design.fan_in // shared_by)
             )
             if self.beat:
-                factors = gains, _beside_multipliers(pipe, "late_line", directions_at(stage))
+                factors = gains, self._beside_multipliers(pipe, "late_line", directions_at(stage))
             else:
                 factors = gains, directions_at(stage + 1)
             return products(pipe, "exact_change", *factors, design.bias, update.CHANGES, shared_by)
@@ -266,14 +269,16 @@ class PipelinedCore:
                 words = self._inputs_at(place, name, stage, mix)
             else:
                 words = line.part(mix.im * count, count)
-            return _beside_multipliers(place.pipe, f"{name}_{mix.name}", words)
+            return self._beside_multipliers(place.pipe, f"{name}_{mix.name}", words)
 
         return Factor(line.format, copied)
 
-
-def _beside_multipliers(pipe: Pipeline, name: str, line: Words) -> Words:
-    about = "[input] A copy beside each multiplier, as the next tap's may be far away."
-    return pipe.copy(f"{name}_copy", line, about)
+    def _beside_multipliers(self, pipe: Pipeline, name: str, line: Words) -> Words:
+        about = "[input] A copy beside each multiplier, as the next tap's may be far away."
+        copied = pipe.copy(f"{name}_copy", line, about)
+        if self.beat:
+            pipe.circuit.duplicates.append(copied)
+        return copied
 
 
 def _learning(pipe: Pipeline, sample: Sample) -> Words | None:

@@ -1,5 +1,6 @@
 """Stages of a datapath that keep their operands in step, so that no delay is counted by hand."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -12,25 +13,23 @@ class Pipeline:
     """Each stage is a register that loads while `enable`. With no enable, it is plain logic.
 
     Where operands `stay` until the last stage is done, none is delayed to meet another.
+    Without `clears_data`, reset clears only flags and `running` stages: the rest are loaded before
+    they are valid.
     """
 
-    def __init__(self, circuit: Circuit, enable: Any = None, stay: bool = False) -> None:
-        self.stay = stay
+    def __init__(
+        self, circuit: Circuit, enable: Any = None, stay: bool = False, clears_data: bool = True
+    ) -> None:
+        self.stay, self.clears_data = stay, clears_data
         self.circuit = circuit
         self.enable = enable
         self.registered = enable is not None
         self._delayed: dict[Words, list[Words]] = {}
-        self._clears_data = True
 
     def part(self, name: str) -> "Pipeline":
-        """For one of several datapaths that move in step. The caller drives its enable.
-
-        One net can't reach so many registers in time. So each has an enable of its own, and reset
-        clears only its flags and its `running` stages: all else is loaded before it is valid.
-        """
-        circuit = self.circuit.part(name)
-        part = Pipeline(circuit, circuit.wire(str(self.enable)))
-        part._delayed, part._clears_data = self._delayed, False
+        """The same pipeline, for one of several datapaths: its names begin with this one."""
+        part = copy.copy(self)
+        part.circuit = self.circuit.part(name)
         return part
 
     def stage(
@@ -112,7 +111,7 @@ class Pipeline:
     def drive(self, words: Words, assign: Function, summary: str | None = None) -> None:
         """Add the process in which the inline function `assign` sets these words."""
         enable, registered = self.enable, self.registered
-        reset = (self._clears_data or words.format is FLAG) and self.circuit.ports.rst
+        reset = (self.clears_data or words.format is FLAG) and self.circuit.ports.rst
 
         def process() -> None:
             if registered and reset:
