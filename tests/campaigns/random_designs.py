@@ -99,6 +99,8 @@ def _attempt(draw: random.Random, most_inputs: int, fixed: dict[str, Any]) -> De
         harmonics, rate = draw.randint(1, 3), draw.choice([125, 360, 400, 1000])
         fields |= {"inputs": 2 * harmonics, "taps": 1, "bulk_delay": 0, "sample_rate": rate}
         fields |= {"hum": draw.choice([50, 60]), "followed_harmonic": draw.randint(0, harmonics)}
+    # From a generator of its own, so that each seed keeps the rest of its design.
+    fields["rounded_gain"] = random.Random(fields["step"]).random() < 0.5
     design = Design(**{**fields, **fixed})
     if arch == "folded" and "lanes" not in fixed:
         design = replace(design, lanes=draw.randint(1, design.fan_in))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from adaline.design import Design
-from adaline.formats import counted, step_text
+from adaline.formats import counted, split_step, step_text
 from adaline.spec.constellations import SQUARE_CEILING
 from adaline.spec.lookahead import form_of
+from adaline.spec.widths import gain_dropped_bits
 from adaline_hdl.cores.protocol import Timing
 from adaline_hdl.ports import (
     Field,
@@ -116,6 +117,9 @@ def arithmetic(design: Design) -> list[str]:
             "r": "round(a − Σ g_k·e[n−k])",
             "e": "fit(r)",
         }
+    if design.learns_on_chip and (dropped := gain_dropped_bits(design)):
+        share = f"{split_step(design.step)[0]}/{2**dropped}"
+        lines["gain"] = f"μ times an error, taken as round({share}·error) times a power of two"
     width = max(map(len, lines))
     return [f"{name:{width}} = {formula}" for name, formula in lines.items()]
 
