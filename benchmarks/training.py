@@ -1,6 +1,6 @@
-"""Training speed through the public calls, beside the peers, on one thread.
+"""A filter's speed on long signals, beside the peers, on one thread.
 
-    python benchmarks/training.py [filters] [rules] [batch] [hour]
+    python benchmarks/training.py [filters] [rules] [hour]
 
 Rates are millions of samples per CPU second, the best of several runs. Runs of the things compared
 alternate, so that a busy machine slows them alike. liquid-dsp comes from `libliquid-dev`.
@@ -20,11 +20,9 @@ import numba
 import numpy as np
 import soundfile
 from apytypes import APyFixedArray, OverflowMode, QuantizationMode
-from mlxtend.classifier import Adaline as MlxtendAdaline
-from sklearn.linear_model import SGDRegressor
 from threadpoolctl import threadpool_limits
 
-from adaline import Adaline, AdalineRegressor, AdaptiveFilter, Precision
+from adaline import AdaptiveFilter, Precision
 
 SIZES = (4, 16, 64, 256)
 STEP = 2**-7
@@ -57,19 +55,6 @@ def delay_line_rows(x, taps):
 
 def ours(x, d, taps, **options):
     return len(x), lambda: AdaptiveFilter(taps, STEP, **options).process(x, d)
-
-
-def sgd_regressor(rows, d):
-    model = SGDRegressor(
-        penalty=None,
-        learning_rate="constant",
-        eta0=STEP,
-        fit_intercept=False,
-        shuffle=False,
-        max_iter=10,  # spreads its input checks over ten epochs, in its favour
-        tol=None,
-    )
-    return 10 * len(rows), lambda: model.fit(rows, d)
 
 
 @functools.cache
@@ -140,20 +125,20 @@ def filters():
         short = 1_600_000 // max(taps, 16)
         jobs = {
             "AdaptiveFilter, float": ours(x, d, taps),
-            "SGDRegressor": sgd_regressor(delay_line_rows(x[:short], taps), d[:short]),
+            "AdaptiveFilter, float NLMS": ours(x, d, taps, rule="nlms"),
             "AdaptiveFilter, bit-true": ours(x, d, taps, precision=Q),
             "APyTypes": apytypes(x[:5000], d[:5000], taps),
         }
         if liquid_loop():
             jobs["liquid-dsp"] = liquid(x[: 4 * short], d[: 4 * short], taps)
         found = rates(jobs)
-        best_peer = max(found["SGDRegressor"], found.get("liquid-dsp", 0))
-        found["float over the faster peer"] = found["AdaptiveFilter, float"] / best_peer
+        if peer := found.get("liquid-dsp"):  # whose rule is NLMS
+            found["float NLMS over liquid-dsp"] = found["AdaptiveFilter, float NLMS"] / peer
         found["bit-true over APyTypes"] = found["AdaptiveFilter, bit-true"] / found["APyTypes"]
         columns.append(found)
     table("Online LMS, by weights", {name: [c[name] for c in columns] for name in columns[0]})
     if not liquid_loop():
-        print("liquid-dsp is not installed, so the only float peer is SGDRegressor.")
+        print("liquid-dsp is not installed, so float has no peer.")
 
 
 def rules():
@@ -170,33 +155,10 @@ def rules():
             short = 8_000_000 // max(taps, 16)
             rows, wanted = delay_line_rows(x[:short], taps), d[:short]
             jobs["lms, vector input"] = ours(rows, wanted, 1, channels=taps, precision=precision)
-            regressor = AdalineRegressor(
-                STEP, epochs=10, bias=False, scale=False, shuffle=False, precision=precision
-            )
-            fit = functools.partial(regressor.fit, rows, wanted)
-            jobs["AdalineRegressor.fit, scoring each epoch"] = 10 * short, fit
             found = rates(jobs, repeats=5)
             columns.append({job: found["lms"] / rate for job, rate in found.items()})
         rows = {job: [column[job] for column in columns] for job in columns[0] if job != "lms"}
         table(f"Time over the LMS filter's, {name}", rows)
-
-
-def batch():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(100_000, 16))
-    y = (X @ rng.normal(size=16) > 0).astype(int)
-    epochs, step = 50, 2**-18
-    model = Adaline(step, update="batch", epochs=epochs, scale=False)
-    peer = MlxtendAdaline(eta=step, epochs=epochs, minibatches=1, random_seed=0)
-    samples = epochs * len(X)
-    found = rates(
-        {"ours": (samples, lambda: model.fit(X, y)), "peer": (samples, lambda: peer.fit(X, y))}, 3
-    )
-    assert np.allclose(model.coef_[0], peer.w_.ravel(), atol=1e-6), "the weights differ"
-    print(
-        f"\nBatch rule, 100,000 × 16, {epochs} epochs: Adaline {found['ours']:.3g}, "
-        f"mlxtend {found['peer']:.3g}, ratio {found['ours'] / found['peer']:.3g}"
-    )
 
 
 def hour():
@@ -220,7 +182,7 @@ def hour():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (filters, rules, batch, hour)}
+    parts = {part.__name__: part for part in (filters, rules, hour)}
     with threadpool_limits(1):
-        for chosen in sys.argv[1:] or ("filters", "rules", "batch"):
+        for chosen in sys.argv[1:] or ("filters", "rules"):
             parts[chosen]()

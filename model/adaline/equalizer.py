@@ -95,20 +95,26 @@ class Equalizer:
         column for each stream. They go on from the last call's if those reached the end of its x.
         Otherwise they are looked for in this x.
         """
-        if not np.size(x) and (training is None or not np.size(training)):
-            return np.zeros(0, np.asarray(x).dtype), np.zeros(0, np.asarray(x).dtype)
-        signals = Signals.capture(x, training if training is None or np.size(training) else None)
+        results = self._receiver.follow(x) if self._receiver and training is None else None
+        if results is None:
+            training = training if training is None or np.size(training) else None
+            if training is None and not np.size(x):
+                return np.zeros(0, np.asarray(x).dtype), np.zeros(0, np.asarray(x).dtype)
+            results = self._received(Signals.capture(x, training))
+        if self._receiver and self._until_judged > 0:
+            self._judge(self._receiver.design, results[0])
+        if results.shape[2] == 1:
+            return results[0, :, 0], results[1, :, 0]
+        return results[0], results[1]
+
+    def _received(self, signals: Signals) -> Values:
         if self._receiver is None:
             self._receiver = self._planned(signals)
         else:
             self._receiver.check(signals)
             if signals.desired and not self._options.blind:
                 self._receiver.take_symbols(signals)
-        results = self._receiver.receive(signals.reference)
-        if self._until_judged > 0:
-            self._judge(self._receiver.design, results[0])
-        outputs, decided = results[:, :, 0] if results.shape[2] == 1 else results
-        return outputs, decided
+        return self._receiver.receive(signals.reference)
 
     def _judge(self, design: Design, outputs: Values) -> None:
         self._until_judged -= len(outputs)
@@ -138,7 +144,7 @@ class Equalizer:
             design = best.design
             if not best.is_open:
                 message = "the eye stays closed on these samples: `adaline compare` can say why"
-                warnings.warn(message, RuntimeWarning, stacklevel=3)
+                warnings.warn(message, RuntimeWarning, stacklevel=4)
         else:
             self._until_judged = _TRIED_FROM if search.trains else _BLIND_PATIENCE
         capture, first = search.capture, design.recipe.first_symbol

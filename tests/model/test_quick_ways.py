@@ -3,6 +3,7 @@
 import copy
 import pickle
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ def test_the_shuffler_gives_numpys_orders(length):
         (1, 0, {}),
         (4, 2, {"bias": False, "init": "random"}),
         (8, 3, {"shuffle": False}),
+        (9, 3, {"rule": "perceptron", "step": 2**-12, "init": "random"}),
         (11, 0, {"tolerance": 0.0, "scale": False}),
         (19, 4, {"holdout": 0.25, "tolerance": 0.0}),
     ],
@@ -54,7 +56,8 @@ def test_a_tables_epochs_and_scores_equal_the_references(inputs, classes, settin
     history, nets = training.history, rows @ np.transpose(weights, (0, 2, 1))
     assert history.weights == pytest.approx(np.array(weights), abs=1e-12)
     assert history.samples.tolist() == [len(course) * epoch for epoch in range(4)]
-    errors = (nets - course.targets) / (planned.design.target_scale or 1)
+    outputs = np.sign(nets) if planned.design.learns_from_signs else nets
+    errors = (outputs - course.targets) / (planned.design.target_scale or 1)
     assert history.mse == pytest.approx(np.mean(errors**2, axis=(1, 2)))
     assert training.peaks[:2] == pytest.approx(np.abs(results).max(axis=(0, 2, 3)))
     assert course.input_peak == np.abs(course.inputs).max()
@@ -175,6 +178,7 @@ def test_an_equalizers_short_pieces_give_a_long_ones_bits(precision, fed):
     settings = {"precision": precision, "step": 2**-6, "delay": 2, "scale": False}
     whole, pieces = (Equalizer(7, "qpsk", 2, **settings) for _ in range(2))
     results = [pieces.process(x[:100], sent[:150])]
-    results += [pieces.process(x[start : start + 7]) for start in range(100, 800, 7)]
-    assert sum(map(bool, fed)) > 95
+    cuts = [*range(100, 520, 7), *range(520, 801, 8)]
+    results += [pieces.process(x[start:stop]) for start, stop in pairwise(cuts)]
+    assert sum(map(bool, fed)) > 90
     assert np.array_equal(np.hstack(results), whole.process(x, sent[:150]))

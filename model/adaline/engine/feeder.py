@@ -137,7 +137,7 @@ class Feeder:
         self.dtype = np.dtype(complex if design.is_complex else float)
         self._outputs, self._nets, self._stride = design.outputs, design.nets, regressor.stride
         self._row = regressor.stride // design.parts
-        self._most_inputs, most = SHORT // design.parts, SHORT // regressor.stride
+        self.most_inputs, most = SHORT // design.parts, SHORT // regressor.stride
         self._channels, self._kinds = design.inputs, "biuf" + "c" * design.is_complex
         self._numbers = (float, np.float32, *(complex, np.complex64) * design.is_complex)
         self._single = tuple(np.zeros((2, 1), self.dtype))
@@ -177,7 +177,7 @@ class Feeder:
         if type(d) is not ndarray or d.dtype is not dtype or not d.ndim == outputs == 1:
             d = self._flat(d, outputs, 1)
         results = len(d) // outputs
-        if not (0 < results <= most and results * self._row == len(x) <= self._most_inputs):
+        if not (0 < results <= most and results * self._row == len(x) <= self.most_inputs):
             return None
         nets, errors = empty(size := results * self._nets), empty(size)
         heard, wanted, missed = self._entry(self._kept, x, d, flags, nets, errors)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaline.engine.arithmetic import FLOAT, Cut, Vector
+from adaline.engine.arithmetic import FLOAT, Vector
 from adaline.engine.compiling import inline, kernel
+from adaline.engine.criterion import criterion_of, error_of
 from adaline.engine.intrinsics import prefetch, window
 from adaline.engine.lanes import (
     Lanes,
@@ -26,7 +27,6 @@ from adaline.engine.lanes import (
     totals,
 )
 from adaline.engine.step import slowed
-from adaline.engine.update import moved
 from adaline.spec.core import CoreSpec
 from adaline.stream import SHRINK_MASK, SHRINK_SHIFT
 
@@ -44,9 +44,11 @@ def has_linear_nets(design: CoreSpec) -> bool:
 
 
 def learns_by_delta_rule(design: CoreSpec) -> bool:
-    """Whether `ScaledRows.learn` does the design's learning."""
-    plain = design.learning_rule.is_lms and not (design.leak or design.batched)
-    return has_linear_nets(design) and plain and not design.architecture.tree_radix
+    """Whether `ScaledRows.learn` does the design's learning: LMS's, or the perceptron's."""
+    rule = design.learning_rule
+    plain = rule.step == "constant" and rule.chooser == "all" and not rule.takes_a_sign
+    online = not (design.leak or design.batched or design.architecture.tree_radix)
+    return has_linear_nets(design) and plain and online
 
 
 class _Rows(NamedTuple):
@@ -186,6 +188,7 @@ def _learn(
     targets: Vector,
     order: Vector,
     control: NDArray[np.uint8],
+    criterion: int,
     step: float,
     bias_input: float,
     weights: Vector,
@@ -221,14 +224,14 @@ def _learn(
                     x = lanes_at(room, now + i) if unit else _scaled(rows, row, later, i)
                     store(room, now + i, x)
                     w = lanes_at(weights, (source + unit) * padded + i)
-                    change = lanes_at(room, before + i) * gain
-                    w, _ = moved(w, change, Cut(0, 0, 0), 0, FLOAT, None)
+                    w += lanes_at(room, before + i) * gain
                     store(weights, (own + unit) * padded + i, w)
                     sums, squares = sums + w * x, squares + x * x
                 window(biases, own + unit, 1)[0], gain = bias, 0.0
                 if n < count:
                     net = total(sums) + bias
-                    error = window(targets, row * units + unit, 1)[0] - net
+                    target = window(targets, row * units + unit, 1)[0]
+                    error = error_of(target, net, criterion, FLOAT, None)
                     net_peak, error_peak = max(net_peak, abs(net)), max(error_peak, abs(error))
                     gain = rate * error
                     if not unit:
@@ -290,8 +293,8 @@ class ScaledRows:
 
     def learn(
         self,
+        design: CoreSpec,
         weights: Vector,
-        step: float,
         targets: Vector,
         orders: NDArray[np.intp],
         control: NDArray[np.uint8],
@@ -302,8 +305,8 @@ class ScaledRows:
         w, room = aligned(w), aligned(np.zeros(2 * self._padded + units))
         data = self._rows(self.values), _flat(targets), orders.ravel(), control
         state = w.ravel(), biases, room
-        found = _learn(*data, step, float(fan_in - self._width), *state, epochs)
-        net, error, energy, peak_power = found
+        rule = criterion_of(design.learning_rule), design.step, float(design.bias)
+        net, error, energy, peak_power = _learn(*data, *rule, *state, epochs)
         self._powers = self._powers or (energy / orders.size, peak_power)
         reached = np.empty((epochs * units, fan_in))
         reached[:, -1] = biases[units:]

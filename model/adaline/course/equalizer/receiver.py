@@ -17,7 +17,7 @@ from adaline.data import Recording, Signals
 from adaline.design import Design
 from adaline.errors import InputError
 from adaline.learner import Learner, energy, nearest_levels
-from adaline.parts import Values, as_parts
+from adaline.parts import Values, as_parts, from_parts
 from adaline.stream import FREEZE, KNOWN
 
 _BLOCK_VALUES = 1 << 18  # worked on at a time, so that they stay in cache
@@ -88,10 +88,50 @@ class Receiver:
             left = Recording.from_array(sent.recording.read(used, sent.count).copy())
             self.expect(replace(sent, recording=left), self._due + used)
             self._is_lent = False
-        if (q := design.precision) and peak(self.learner.weights) >= q.weight.max_word:
-            message = f"the weights have reached the end of {q.weight}: give it more integer bits"
-            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        self._check_weights(stacklevel=5)
         return results
+
+    def follow(self, x: Any) -> Values | None:
+        """As `receive`, in a third of the time, for a few whole symbols of one plain channel.
+
+        None, with nothing changed, for any other samples, or if more is due than decisions.
+        """
+        design, feeder, sent = self.design, self.learner.feeder, self._sent
+        taught = max(self.start, self._due + sent.count if sent else 0)
+        if not feeder or len(self._spare) or self._done < taught or design.inputs > 1:
+            return None
+        if type(x) is not np.ndarray or x.ndim != 1 or x.dtype.kind not in "fc":
+            return None
+        if len(x) > feeder.most_inputs:
+            return None
+        count = len(x) // design.samples_per_symbol
+        inputs, shape = scaled_inputs(design, x), (count, design.outputs)
+        if not (fed := feeder.feed(inputs, np.zeros(shape), 0)):
+            return None
+        self._done += count
+        results = np.empty((2, count, design.nets))
+        results[0] = nets = fed[0].reshape(count, -1)
+        nearest_levels(design, self._as_words(nets), results[1])
+        self._watch(inputs, nets)
+        self._check_weights(stacklevel=4)
+        return from_parts(results, design.is_complex)
+
+    def _as_words(self, nets: Values) -> NDArray[Any]:
+        q = self.design.precision
+        return (nets / q.output.lsb).astype(np.int64) if q else nets
+
+    def _check_weights(self, stacklevel: int) -> None:
+        if (q := self.design.precision) and peak(self.learner.weights) >= q.weight.max_word:
+            message = f"the weights have reached the end of {q.weight}: give it more integer bits"
+            warnings.warn(message, RuntimeWarning, stacklevel=stacklevel)
+
+    def _watch(self, inputs: Values, nets: NDArray[Any]) -> None:
+        design = self.design
+        if design.precision or (power := energy(nets) / len(nets)) < stability.WORSE_THAN_NOTHING:
+            return
+        heard = energy(inputs) / len(inputs) * design.taps + design.fed_back
+        error = power if math.isfinite(power) else math.inf
+        stability.watch(design, error, 1.0, lambda: stability.Levels(heard, 2 * heard, 1.0))
 
     def _learned(self, inputs: Values, targets: Values, control: NDArray[np.uint8]) -> NDArray[Any]:
         """The nets. Short pieces after the first take the quick way, if their flags are alike."""
@@ -100,8 +140,7 @@ class Receiver:
             learner.open_feeder(len(control))
         alike = learner.feeder and not np.count_nonzero(control != flags)
         if alike and learner.feeder and (fed := learner.feeder.feed(inputs, targets, flags)):
-            nets, q = fed[0].reshape(len(control), -1), design.precision
-            return (nets / q.output.lsb).astype(np.int64) if q else nets
+            return self._as_words(fed[0].reshape(len(control), -1))
         return learner.nets_and_errors(as_stream(design, inputs, targets, control))[0]
 
     def _nets(self, values: Values) -> NDArray[Any]:
@@ -121,9 +160,6 @@ class Receiver:
         self._done = results.stop
         if q and not q.input.holds(peak(inputs)):
             message = f"samples beyond {q.input} were clipped: use a format with more integer bits"
-            warnings.warn(message, RuntimeWarning, stacklevel=4)
-        if not q and not (power := energy(nets) / len(nets)) < stability.WORSE_THAN_NOTHING:
-            heard = energy(inputs) / len(inputs) * design.taps + design.fed_back
-            error = power if math.isfinite(power) else math.inf
-            stability.watch(design, error, 1.0, lambda: stability.Levels(heard, 2 * heard, 1.0))
+            warnings.warn(message, RuntimeWarning, stacklevel=5)
+        self._watch(inputs, nets)
         return nets

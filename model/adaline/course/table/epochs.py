@@ -33,7 +33,7 @@ def delta_rule_epochs(run: Run, rows: Rows) -> Iterator[tuple[int, Marks]]:
     at_once = 1 if run.may_stop else max(_ROWS_A_CALL // len(rows), 1)
     for orders in epoch_orders(recipe, len(rows), recipe.epochs, at_once):
         control = control_bytes(design, done, 0, orders.size, len(rows))
-        reached, *peaks = rows.scaled.learn(weights, design.step, rows.targets, orders, control)
+        reached, *peaks = rows.scaled.learn(design, weights, rows.targets, orders, control)
         run.count(orders.size, *peaks)
         weights, done = reached[-1], done + len(orders)
         unmarked.append(reached)

@@ -55,7 +55,7 @@ def marks_of(design: Design, rows: Rows, blocks_of_nets: Nets, by_class: bool = 
         nets = block.reshape(units, -1).T
         outputs = as_values(design, output_scores(design, nets))
         if design.learns_from_signs:
-            outputs = np.where(outputs >= 0, 1.0, -1.0)
+            outputs = (outputs >= 0) * 2.0 - 1
         targets = np.ascontiguousarray(rows.targets[part].T)[:, None]
         errors = outputs.T.reshape(design.outputs, sets, -1) - targets
         energies += np.einsum("usr,usr->s", errors, errors)
