@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -113,9 +114,9 @@ class TableCourse(Course):
 
     def _idle_error(self, design: Design, at_start: float) -> float:
         """What a run is held to: its first error, or that of not learning if it began trained."""
-        return (
-            max(at_start, self._guess_error(design, self.training)) if design.weights else at_start
-        )
+        if not design.weights:
+            return at_start
+        return max(at_start, self._guess_error(design, self.training))
 
     def _learners_epochs(self, run: Run) -> Iterator[tuple[int, Score]]:
         design, learner = run.design, run.learner
@@ -144,7 +145,8 @@ class TableCourse(Course):
 
     def _epoch_streams(self, design: Design, epochs: int) -> Iterator[Iterator[Stream]]:
         examples, recipe = self.examples(design), design.recipe
-        for epoch, (order,) in enumerate(epoch_orders(recipe, len(self), epochs)):
+        orders = chain.from_iterable(epoch_orders(recipe, len(self), epochs))
+        for epoch, order in enumerate(orders):
             yield self._epoch(design, examples, epoch, order if recipe.shuffle else None)
 
     def _epoch(

@@ -14,8 +14,9 @@ from adaline.learner import Shuffler
 _ROWS_A_CALL = 1 << 15  # of a small table's epochs
 
 
-def epoch_orders(recipe: Recipe, rows: int, epochs: int, at_once: int = 1) -> Iterator[Indices]:
+def epoch_orders(recipe: Recipe, rows: int, epochs: int, singly: bool = False) -> Iterator[Indices]:
     """(epochs, rows), for some epochs at a time. Each is a new order if the recipe shuffles."""
+    at_once = 1 if singly else max(_ROWS_A_CALL // rows, 1)
     shuffler = Shuffler([recipe.seed, 3]) if recipe.shuffle else None
     for done in range(0, epochs, at_once):
         count = min(at_once, epochs - done)
@@ -30,8 +31,7 @@ def delta_rule_epochs(run: Run, rows: Rows) -> Iterator[tuple[int, Marks]]:
     design, recipe, done = run.design, run.design.recipe, 0
     weights = run.layer_weights()[0]
     unmarked = [weights[None]]
-    at_once = 1 if run.may_stop else max(_ROWS_A_CALL // len(rows), 1)
-    for orders in epoch_orders(recipe, len(rows), recipe.epochs, at_once):
+    for orders in epoch_orders(recipe, len(rows), recipe.epochs, singly=run.may_stop):
         control = control_bytes(design, done, 0, orders.size, len(rows))
         reached, *peaks = rows.scaled.learn(design, weights, rows.targets, orders, control)
         run.count(orders.size, *peaks)

@@ -56,12 +56,13 @@ def marks_of(design: Design, rows: Rows, blocks_of_nets: Nets, by_class: bool = 
         outputs = as_values(design, output_scores(design, nets))
         if design.learns_from_signs:
             outputs = (outputs >= 0) * 2.0 - 1
-        targets = np.ascontiguousarray(rows.targets[part].T)[:, None]
+        targets = rows.targets[part].T[:, None]
+        targets = np.ascontiguousarray(targets) if sets > 1 else targets
         errors = outputs.T.reshape(design.outputs, sets, -1) - targets
         energies += np.einsum("usr,usr->s", errors, errors)
         if rows.decisions is not None:
             decided = decide(design, nets).reshape(sets, -1)
-            right += np.bitwise_count(np.packbits(decided == rows.decisions[part], 1)).sum(1)
+            right += np.array([np.count_nonzero(each) for each in decided == rows.decisions[part]])
             last_decisions += [decided[-1]] * by_class
     share = squared_unit(design) / rows.targets.size
     mse = [energy * share for energy in energies.tolist()]
