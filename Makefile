@@ -27,6 +27,7 @@ tools: ## Install the tests' optional tools: Verilator, GHDL, a C++ compiler, Ch
 	@sh scripts/install-tools.sh optional
 
 bench: .venv/.dev icarus ## Time training, simulation and the commands beside their peers
+	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/complex_lms.py
 	$(BIN)/python benchmarks/simulation.py
