@@ -11,4 +11,7 @@ def estimate(design: Design, device: str = "ecp5-85k") -> Resources:
     """Counts the bits of each adder, selector, register and multiplier that the core has."""
     bill = Bill(device_named(device))
     core_of(design).cost(bill, design)
-    return Resources(round(bill.luts), round(bill.flip_flops), bill.multipliers, bill.block_rams)
+    family, is_pipeline = bill.device.family, design.arch != "direct"
+    luts = bill.luts * family.luts_each
+    flip_flops = bill.flip_flops * (family.pipeline_share if is_pipeline else 1)
+    return Resources(round(luts), round(flip_flops), bill.multipliers, bill.block_rams)

@@ -85,7 +85,7 @@ def counted_by_yosys(design: Design, device: str) -> Resources:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--designs", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=1000, help="the costs were fitted below 1000")
+    parser.add_argument("--seed", type=int, default=2000, help="the costs were fitted below 2000")
     arguments = parser.parse_args()
     near = 0
     print("Estimated / by Yosys: LUTs, flip-flops, multipliers, block RAMs")

@@ -74,7 +74,7 @@ def test_a_sample_rate_picks_the_architecture(adaline):
 
 
 def test_a_faster_grade_needs_a_narrower_beat(adaline):
-    line = "generate --taps 2 --rule lms --sample-rate 240M --json"
+    line = "generate --taps 2 --rule lms --sample-rate 200M --json"
     results = [adaline(f"{line} {grade}").json for grade in ("", "--speed-grade 8")]
     facts = [(each["samples_per_clock"], each["estimate"]["speed_grade"]) for each in results]
     assert facts == [(4, 6), (2, 8)]

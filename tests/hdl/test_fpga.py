@@ -77,7 +77,7 @@ def test_xilinx_is_counted_only(tmp_path):
 @needs_tools
 def test_a_core_that_does_not_fit_is_told_what_would(tmp_path):
     design = replace(FILTER, taps=5, arch="pipelined", precision=SMALL)
-    with pytest.raises(CheckError, match=r"needing 10 multipliers of 8: --arch folded --lanes 2 "):
+    with pytest.raises(CheckError, match=r"needing 10 multipliers of 8: --arch folded --lanes 3 "):
         synthesised(design, tmp_path, "ice40-up5k")
 
 

@@ -37,7 +37,7 @@ def lesson_of(
         misses = _misses(pipe, design, gaps if design.slicer.is_ring else result.errors)
         blind = _blind_errors(pipe, design, result.nets, gaps)
         locked = locked or _detect_lock(pipe, design, *pipe.align(blind, misses, learning)[1][1:])
-    shape, axes = (design.outputs, design.parts), _axes(design)
+    shape, axes = (design.outputs, design.parts), blind_axes(design)
 
     @pipe.stage("lesson", q.output, shape, result.errors, blind, known)
     def errors(j: Any, part: Any, errors: Words, blind: Words | None, known: Words) -> Any:
@@ -61,14 +61,14 @@ def lesson_of(
     return Lesson(errors, locked)
 
 
-def _axes(design: Design) -> int:
+def blind_axes(design: Design) -> int:
     """How many parts of a net have a blind error."""
     return 1 if design.slicer.is_real else 2
 
 
 def _gaps(pipe: Pipeline, design: Design, nets: Words) -> Words:
     """One for each part with a blind error or, on the ring, one that both parts share."""
-    q, axes = design.fixed, _axes(design)
+    q, axes = design.fixed, blind_axes(design)
 
     @pipe.stage("net_square", q.output * q.output, (design.outputs, axes), nets)
     def squares(j: Any, part: Any, nets: Words) -> Any:
@@ -97,7 +97,7 @@ def _gaps(pipe: Pipeline, design: Design, nets: Words) -> Words:
 
 def _blind_errors(pipe: Pipeline, design: Design, nets: Words, gaps: Words) -> Words:
     """Rounded, but not yet fit to their format."""
-    q, axes = design.fixed, _axes(design)
+    q, axes = design.fixed, blind_axes(design)
 
     @pipe.stage("exact_blind_error", q.output * q.output, (design.outputs, axes), nets, gaps)
     def exact(j: Any, part: Any, nets: Words, gaps: Words) -> Any:

@@ -59,7 +59,7 @@ def times_mantissa(design: Design, value: Wire) -> Any:
         note(f"The step is {mantissa} times a power of two.")
         step_mantissa = variable(Q(mantissa.bit_length() + 1, 0))
         step_mantissa[:] = mantissa
-        return value * step_mantissa
+        return product(value, step_mantissa)
 
 
 @inline

@@ -158,7 +158,7 @@ def _at_own_step(
 def cost(bill: Bill, design: Design) -> None:
     side_by_side(bill, design, registered=False)
     if design.fixed.overflow == "saturate":  # three subtractions, and the choice among them
-        bill.luts += design.nets * 12 * design.fixed.output.bits
+        bill.luts += design.nets * 7.5 * design.fixed.output.bits
 
 
 def clock_mhz(design: Design) -> float:

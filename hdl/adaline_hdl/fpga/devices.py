@@ -16,6 +16,8 @@ class Family(NamedTuple):
     multiplier: tuple[int, int]  # operand bits of one DSP block
     block_ram_bits: int
     block_ram_width: int
+    luts_each: float = 1.0  # that do the work of one of an ECP5's
+    pipeline_share: float = 1.0  # of a pipeline's flip-flops that no DSP block or LUT takes in
 
 
 class Device(NamedTuple):
@@ -86,6 +88,8 @@ XILINX_7 = Family(
     multiplier=(25, 18),
     block_ram_bits=18 * 1024,
     block_ram_width=36,
+    luts_each=0.65,
+    pipeline_share=0.7,
 )
 
 
@@ -105,7 +109,7 @@ def _ice40(size: str, family: Family, capacity: Resources, package: str, speed: 
 DEVICES = {
     device.name: device
     for device in (
-        _ice40("up5k", ICE40_WITH_DSP, Resources(5_280, 5_280, 8, 30), "sg48", 0.2),
+        _ice40("up5k", ICE40_WITH_DSP, Resources(5_280, 5_280, 8, 30), "sg48", 0.22),
         _ice40("hx8k", ICE40, Resources(7_680, 7_680, 0, 32), "ct256", 0.35),
         _ecp5("25k", Resources(24_288, 24_288, 28, 56)),
         _ecp5("45k", Resources(43_848, 43_848, 72, 108)),

@@ -26,8 +26,6 @@ from adaline_hdl.cores.folded.weights import Pending, scanned_coefficients
 from adaline_hdl.cores.protocol import Timing
 from adaline_hdl.netlist import Circuit, Pipeline, Words, all_of
 
-_ROM_IN_BLOCK_RAM = 256  # rows
-
 
 def build(circuit: Circuit, design: Design, host: Host | None) -> Timing:
     pipe = Pipeline(circuit, True)
@@ -137,23 +135,22 @@ def cost(bill: Bill, design: Design) -> None:
     datapath(bill, design, lanes, lanes, lanes, registered=True, queue=1)
     rows = rows_per_unit(design)
     total = (q.coefficient * q.input).sum_of(design.fan_in).bits
-    bill.luts += 40 + (inputs + lanes) * q.input.bits + (units - 1) * (total + q.output.bits)
-    bill.flip_flops += 50 + (inputs + 5 * lanes) * q.input.bits
+    address, others = (units * rows).bit_length(), (units - 1) * (total + q.output.bits)
+    bill.luts += lanes * (6 * address + 0.55 * q.weight.bits) + others
+    bill.luts += 0.7 * (inputs - design.parts) * q.input.bits  # the choice among them
+    bill.flip_flops += (inputs + 4 * lanes) * q.input.bits + 9 * address + others
     bill.store(lanes * (1 + design.guarded), rows, q.input.bits)
     if design.weights:  # the table that reset loads
         bits = q.weight.bits if design.learns_on_chip else q.coefficient.bits
-        if rows >= _ROM_IN_BLOCK_RAM:
-            bill.store(lanes, design.layers[0][0] // design.parts * rows, bits)
-        else:
-            bill.luts += design.layers[0][0] * design.fan_in * bits / 8
+        bill.table(lanes, design.layers[0][0] // design.parts * rows, bits)
     if design.learns_on_chip:
-        bill.flip_flops += 2 * lanes * q.weight.bits
+        bill.flip_flops += 1.6 * lanes * q.weight.bits
         bill.store(lanes, units * rows, q.weight.bits)
         bill.store(lanes * design.batched, units * rows, q.coefficient.bits)
 
 
 def clock_mhz(design: Design) -> float:
-    return slowed(design, 110, weights=1)
+    return slowed(design, 140, weights=8 * design.lanes)  # each lane spans RAMs and DSP blocks
 
 
 def _held(sample: Sample) -> Sample:

@@ -1,5 +1,7 @@
 """One pass over the weights of a folded core, `lanes` of them a clock, unit after unit."""
 
+from functools import reduce
+from operator import add
 from typing import Any
 
 from adaline.design import Design
@@ -80,9 +82,15 @@ class Scan:
     @inline
     def position(self, row: Any, lane: Any) -> Any:
         """Which of a unit's weights is in this row and lane."""
+        return self.times(row, self.design.lanes, lane)
+
+    @inline
+    def times(self, count: Any, factor: int, plus: Any) -> Any:
+        """count·factor + plus, by shifts and sums, as a product would take a DSP block."""
         signed_row = variable(self.position_format)
-        signed_row[:] = row
-        return signed_row * self.design.lanes + lane
+        signed_row[:] = count
+        places = [place for place in range(factor.bit_length()) if factor >> place & 1]
+        return reduce(add, [signed_row << place for place in places]) + plus
 
     def read(self, name: str, memories: list[Words], address: Words) -> Words:
         """Each lane's word, a stage later. These are the RAMs' own registers, with no reset."""

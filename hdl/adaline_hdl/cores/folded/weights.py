@@ -248,9 +248,7 @@ def _addressed_lanes(scan: Scan, host: Host, serving: Any) -> Words:
         exists = variable(FLAG)
         exists[:] = position < design.fan_in
         if unit:
-            earlier_units = variable(scan.position_format)
-            earlier_units[:] = unit[0]
-            position[:] = position + earlier_units * (design.parts * design.fan_in)
+            position[:] = scan.times(unit[0], design.parts * design.fan_in, position)
         if design.is_complex and part == 1:
             position[:] = position + design.fan_in
         return serving and active[0] and exists and position == host.index
