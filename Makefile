@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Without byte code, each of the many short commands in the tests starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format icarus tools bench bench-echo bench-fpga mutate soak scenes damage answers channels estimates clean
+.PHONY: help demo test test-all lint format icarus tools bench bench-echo bench-fpga mutate soak scenes damage answers channels estimates clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -11,7 +11,10 @@ help: ## List these targets
 demo: .venv/.product icarus ## Learn real data in float, in fixed point and as Verilog
 	$(BIN)/adaline run breast-cancer -o out
 
-test: .venv/.dev icarus ## Run the tests; those that need a missing tool are skipped
+test: .venv/.dev icarus ## Run the tests, but not the long ones or those that need a missing tool
+	$(BIN)/pytest -n auto --dist worksteal -m "not long"
+
+test-all: .venv/.dev icarus ## Run the long tests too: tutorials, proofs, VHDL, synthesis
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.dev ## Check style and types

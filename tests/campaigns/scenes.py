@@ -1,6 +1,6 @@
 """Each conformance case with a scene, whole, in both languages: `python -m tests.campaigns.scenes`.
 
-`make test` plays only the opening of those that are slow to simulate.
+`make test-all` plays only the opening of those that are slow to simulate.
 """
 
 import sys

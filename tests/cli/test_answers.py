@@ -61,6 +61,7 @@ def echo_at(rng, lag, samples=24_000):
 
 
 @pytest.mark.parametrize(("lag", "setting"), [(800, "bulk delay"), (-20, "delay")])
+@pytest.mark.long
 def test_a_response_outside_the_taps_is_found(adaline, rng, lag, setting):
     echo_at(rng, lag)
     result = adaline("run call.wav --taps 64 --arch direct --samples 2000 --no-report --json").json
@@ -98,6 +99,7 @@ def test_too_few_taps_and_swapped_files_are_named(adaline, rng):
 
 
 @pytest.mark.parametrize("command", ["train", "compare", "optimize", "run --samples 100"])
+@pytest.mark.long
 def test_nothing_to_learn_is_bad_in_every_command(adaline, rng, command):
     save("unrelated.csv", x=rng.normal(0, 0.1, 9000), d=rng.normal(0, 0.1, 9000))
     line = f"{command} unrelated.csv --taps 16" + " --no-report" * (command != "train")

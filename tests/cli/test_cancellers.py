@@ -137,6 +137,7 @@ def falls_db(hum, wanted):
     return 10 * np.log10(hum[2000:].var() / left[2000:].var())
 
 
+@pytest.mark.long
 def test_hum_works_in_every_command(adaline):
     known, data = save_leads("leads.csv"), "leads.csv --hum 50 --sample-rate 1k --target noisy"
     for command in "compare", "run --samples 200":

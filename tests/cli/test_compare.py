@@ -36,6 +36,7 @@ def test_the_report_goes_in_the_working_folder_unless_that_place_is_taken(adalin
     assert Path("report.html").read_text() == "mine"
 
 
+@pytest.mark.long
 def test_optimize_writes_a_design_that_generate_takes(adaline, fruit):
     result = adaline("optimize fruit.csv --max-loss-db 0.2 -o small/design.toml --json").json
     assert result["fixed"]["mse"] <= result["float"]["mse"] * 10**0.02

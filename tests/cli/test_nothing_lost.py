@@ -63,6 +63,7 @@ def test_an_earlier_result_is_not_overwritten_while_it_is_the_input(adaline, rec
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.long
 def test_an_interruption_stops_the_simulator_and_changes_nothing(adaline, snapshot, number):
     adaline("generate --taps 2")
     before = snapshot("out")
@@ -147,6 +148,7 @@ def test_oversized_requests_are_refused_in_a_gigabyte(adaline, line, cause):
     assert cause in finish(start(line, (resource.RLIMIT_AS, 1 << 30), OPENBLAS_NUM_THREADS="1"), 2)
 
 
+@pytest.mark.long
 def test_two_runs_into_one_folder_leave_a_core_that_matches_its_design(adaline):
     for process in [start(f"run {name} --epochs 5 --no-report") for name in ("and", "parity")]:
         finish(process, 0)

@@ -123,10 +123,12 @@ def test_the_search_the_simulation_and_the_synthesis_are_shown():
     assert set(expected) <= set(words)
 
 
+@pytest.mark.long
 def test_ten_million_samples_stay_small():
     assert len(report(plan(identification(4, 10**7, 1e-3), Options(taps=4, step=2**-5)))) < 1e6
 
 
+@pytest.mark.long
 def test_thousands_of_weights_stay_small():
     options = Options(taps=5000, rule="nlms", step=0.5)
     assert len(report(plan(identification(8, 6000, 1e-3), options))) < 1e6

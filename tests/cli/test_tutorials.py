@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -17,6 +19,7 @@ def follow(page, adaline):
     return outputs
 
 
+@pytest.mark.long
 def test_the_engineers_tutorial(adaline):
     run, _, generate, simulate = follow("tutorial-fpga.md", adaline)
     assert "0 mismatches in 100 samples" in run
@@ -27,6 +30,7 @@ def test_the_engineers_tutorial(adaline):
     assert Path("core/canceller.md").exists()
 
 
+@pytest.mark.long
 def test_the_lecturers_tutorial_needs_no_simulator(adaline, hide_simulators):
     hide_simulators()
     *_, one, three, train, predict, _, run = follow("tutorial-teaching.md", adaline)
@@ -37,6 +41,7 @@ def test_the_lecturers_tutorial_needs_no_simulator(adaline, hide_simulators):
     assert "(myhdl)" in run
 
 
+@pytest.mark.long
 def test_the_modem_tutorial(adaline):
     run, blind, trained, generate = follow("tutorial-modem.md", adaline)
     assert "0 mismatches in 2,000 samples" in run

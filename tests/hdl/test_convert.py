@@ -35,6 +35,7 @@ for arch in ARCHITECTURES:
 """
 
 
+@pytest.mark.long
 def test_the_same_design_gives_the_same_bytes_in_any_process():
     def export(seed):
         env = {**os.environ, "PYTHONHASHSEED": seed}
@@ -100,6 +101,7 @@ def test_a_bus_wider_than_python_will_print_as_a_number():
 
 
 @pytest.mark.parametrize("seed", range(48))
+@pytest.mark.long
 def test_a_reviewer_is_told_what_each_process_does_and_what_each_limit_is(seed):
     design = random_design(seed) if seed < 40 else random_modem(seed)
     preamble, _, module = verilog(design).partition("\nmodule")

@@ -38,6 +38,7 @@ def coarse_cells(design, folder):
 
 
 @needs_tools
+@pytest.mark.long
 def test_a_folded_filter_is_small_and_its_routed_netlist_matches(tmp_path):
     design = replace(FILTER, taps=64, arch="folded")
     result = synthesised(design, tmp_path, netlist_folder=tmp_path)
@@ -68,6 +69,7 @@ def test_an_ecp5_multiplier_with_its_registers_on_is_untimed():
 
 
 @needs_tools
+@pytest.mark.long
 def test_xilinx_is_counted_only(tmp_path):
     result = synthesised(replace(FILTER, arch="folded"), tmp_path, "xilinx-7")
     assert (result.multipliers, result.fmax_mhz) == (2, None)
@@ -181,6 +183,7 @@ def test_a_frozen_core_keeps_no_weight_in_a_register(tmp_path):
     ],
     ids=lambda design: design.arch,
 )
+@pytest.mark.long
 def test_the_estimate_is_near_what_yosys_makes(design, tmp_path):
     real, guess = synthesised(design, tmp_path, route=False), estimate(design)
     assert guess.luts == pytest.approx(real.luts, rel=0.3)

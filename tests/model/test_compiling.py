@@ -31,6 +31,7 @@ def test_it_runs_where_no_cache_can_be_written(package):
     assert second_output(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == 0.5
 
 
+@pytest.mark.long
 def test_a_changed_helper_is_never_served_from_the_cache(package):
     """The helper is a new file outside the engine, which no list of helpers could have named."""
     step, helper = package / "engine" / "step.py", package / "helper.py"
@@ -43,6 +44,7 @@ def test_a_changed_helper_is_never_served_from_the_cache(package):
     assert second_output(package) == 0.25
 
 
+@pytest.mark.long
 def test_a_whole_file_is_reused_and_a_damaged_one_replaced(package):
     assert second_output(package) == 0.5
     files = sorted(package.glob("engine/__pycache__/*.nbc"))

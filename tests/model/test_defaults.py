@@ -46,6 +46,7 @@ def test_the_shared_echo_and_banknotes_are_good(shared_data):
     assert assess(compare(plan(load(shared_data / "banknote.csv")))).status == "good"
 
 
+@pytest.mark.long
 def test_a_sample_of_the_campaign():
     results = [answers.attempt(seed) for seed in range(20, 45)]
     shorts = [result.short_db for result in results if result.short_db is not None]

@@ -124,6 +124,7 @@ def test_one_adaline_fails_xor_and_says_so(rule):
     ],
     ids=str,
 )
+@pytest.mark.long
 def test_madaline_solves_parity_from_every_seed(bits, settings, precision):
     parity = synthetic.parity(bits)
     for seed in range(200):

@@ -249,6 +249,7 @@ def test_silence_is_no_error():
     assert found.as_dict()["fixed"] == {"mse": 0, "final_mse": 0, "reduction_db": 0}
 
 
+@pytest.mark.long
 def test_a_long_recording_is_never_held_whole():
     def tone(start, stop):
         return 0.5 * np.sin(0.3 * np.arange(start, stop))[:, None]

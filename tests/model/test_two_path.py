@@ -114,6 +114,7 @@ def test_it_holds_the_weights_while_the_talker_talks():
         *((1, taps, block, 0) for taps, block in ((16, 8), (19, 32), (50, 512))),  # in groups
     ],
 )
+@pytest.mark.long
 def test_the_engine_equals_the_reference_through_a_whole_call(inputs, taps, block, fixed):
     settings = {"rule": "two-path", "step": 0.5, "guard_block": block, "precision": WORDS}
     design = Design(inputs=inputs, taps=taps, bias=False, **settings)

@@ -118,9 +118,14 @@ def conforms(design, simulator="icarus", samples=400, edit=str):
     return verdict
 
 
-@pytest.mark.parametrize(
-    ("name", "arch"), [(name, arch) for name, (archs, _) in CASES.items() for arch in archs]
-)
+def each_case():
+    for name, (archs, _) in CASES.items():
+        for arch in archs:
+            has_long_scene = arch == "folded" and name.startswith(("two-path-", "hum-"))
+            yield pytest.param(name, arch, marks=[pytest.mark.long] * has_long_scene)
+
+
+@pytest.mark.parametrize(("name", "arch"), list(each_case()))
 def test_each_option_in_each_architecture(name, arch):
     design = case(name, arch)
     verdict = conforms(design, "icarus", usual_samples(design), partial(strictly_checked, design))
@@ -133,6 +138,7 @@ def test_each_option_in_each_architecture(name, arch):
 
 
 @pytest.mark.needs("verilator")
+@pytest.mark.long
 def test_a_folded_guard_through_its_whole_scene():
     design = case("two-path", "folded")
     assert conforms(design, "verilator", 2 * scenes.length(design)).weights_compared
@@ -174,6 +180,7 @@ def test_a_bus_of_more_bipolar_words_than_are_written_out(simulator):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.long
 def test_random_designs(seed):
     conforms(random_design(seed), samples=300)
 
@@ -200,6 +207,7 @@ def test_random_complex_filters_and_equalizers(seed):
         ("pam4-feedback", "folded"),
     ],
 )
+@pytest.mark.long
 def test_vhdl(name, arch):
     design = case(name, arch)
     long = design.guarded or is_modem(design)  # `make scenes` plays those whole

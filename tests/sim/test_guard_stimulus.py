@@ -33,5 +33,6 @@ def test_every_flag_of_the_guard_is_listed():
 
 @pytest.mark.parametrize("value", [0, 1])
 @pytest.mark.parametrize("signal", DECISIONS)
+@pytest.mark.long
 def test_a_decision_that_is_stuck_is_caught(signal, value):
     assert check_design(DESIGN, edit=stuck(signal, value)).mismatches

@@ -125,6 +125,7 @@ def handshake_proof(arch):
 
 
 @pytest.mark.parametrize(("rounding", "overflow"), list(itertools.product(ROUNDINGS, OVERFLOWS)))
+@pytest.mark.long
 def test_rounding_and_overflow_equal_their_definitions(rounding, overflow):
     proof = arithmetic_proof(rounding, overflow)
     assert never_wrong(proof, "adaline_core") is True
@@ -146,6 +147,7 @@ def test_a_one_bit_fault_breaks_the_arithmetic_proof(fault):
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.long
 def test_no_beat_is_dropped_repeated_or_changed(arch):
     proof = handshake_proof(arch)
     assert never_wrong(proof, "proof", from_zero=True) is True

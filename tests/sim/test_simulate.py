@@ -161,6 +161,7 @@ def test_a_netlist_runs_in_place_of_the_core(exported, tmp_path):
 
 
 @pytest.mark.needs("verilator", "g++")
+@pytest.mark.long
 def test_verilator_reuses_its_build_only_for_the_same_file(exported, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a cache"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a cache"))

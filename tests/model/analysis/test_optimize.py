@@ -51,6 +51,7 @@ def small(request):
     return request.param, planned, optimize(planned, estimate, max_loss_db=0.1)
 
 
+@pytest.mark.long
 def test_the_search_is_within_a_bit_of_trying_everything(small):
     _, planned, optimized = small
     search = Search(planned, estimate, Bound(db=0.1), Options())

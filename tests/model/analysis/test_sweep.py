@@ -99,6 +99,7 @@ def local_cluster():
         yield started
 
 
+@pytest.mark.long
 def test_a_cluster_changes_nothing_even_if_a_worker_dies(filter_plan, on_one_core, local_cluster):
     address = local_cluster.scheduler_address
     assert sweep(filter_plan, **GRID, scheduler=address) == on_one_core
