@@ -227,7 +227,9 @@ def _shifter_luts(bill: Bill, design: Design) -> float:
     is_alone = kind.tree_radix and design.fixed.rounding == "truncate"  # with no adder in its stage
     if bill.device.family.name != "ecp5" or is_alone:
         return 0.7
-    return 0.95 if kind.has_lanes else 1.4 if kind.tree_radix else 1.55
+    if kind.tree_radix:
+        return 1.4
+    return 1.55 if design.learning_rule.has_epsilon and not kind.has_lanes else 0.95
 
 
 def slowed(design: Design, mhz: float, weights: int) -> float:
