@@ -122,7 +122,7 @@ def _one_clock_loop(
 
     @pipe.stage("second_term", second.format, 1, second)
     def second_term(_: Any, both: Words) -> Any:
-        """[r] g_2[n]*e[n-2]."""
+        """[r] The second term, g_2[n]*e[n-2]."""
         if is_unsaturated:
             return both[0]
         else:

@@ -88,7 +88,7 @@ def _place_cost(bill: Bill, design: Design) -> None:
 def clock_mhz(design: Design) -> float:
     # A complex gain's parts are added in the same clock as any multiplier for the step.
     crowded = design.is_complex and split_step(design.step)[0] > 1
-    spread = 1 + 0.15 * (design.samples_per_clock - 1)  # the multipliers lie far from the logic
+    spread = 1 + 0.09 * (design.samples_per_clock - 1)  # the multipliers lie far from the logic
     return slowed(design, 95 if crowded else 130, design.nets * design.fan_in) / spread
 
 
