@@ -91,10 +91,10 @@ def test_a_call_that_python_cannot_interrupt_is_stopped_too(adaline, snapshot):
     Path("sitecustomize.py").write_text(
         "import hashlib, pathlib\n"
         "from adaline_cli.jobs import running\n"
-        "def stuck(*_):\n"
+        "def stuck(*_, **__):\n"
         "    pathlib.Path('began').touch()\n"
         "    hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)\n"
-        "running._planned = stuck\n"
+        "running.planned = stuck\n"
     )
     process = start("run and -o new/out", PYTHONPATH=".")
     while process.poll() is None and not Path("began").exists():

@@ -14,8 +14,9 @@ from adaline.planning import plan
 from adaline.reference import Reference
 from adaline.stream import Stream
 from tests.campaigns.random_designs import random_design, random_modem
-from tests.model.test_learner import random_stream
+from tests.model.test_learner import assert_witnessed, random_stream
 from tests.model.test_reference import assert_equal_runs
+from tests.model.witness import Witness
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,15 @@ def test_the_engine_equals_the_reference(draw):
         design = draw(seed, step=0.043, rounded_gain=True)
         stream = random_stream(np.random.default_rng(seed), design, 30)
         assert_equal_runs(design, Learner(design), Reference(design), stream)
+
+
+def test_words_equal_apytypes():
+    for seed in range(12):
+        rule = ("lms", "nlms", "sign-data")[seed % 3]
+        design = random_design(seed, 4, arch="direct", rule=rule, hum=0.0, frozen=False, step=0.043)
+        learner = Learner(design := replace(design, rounded_gain=True))
+        stream = random_stream(np.random.default_rng(seed), design, 30)
+        assert_witnessed(learner, Witness(design, learner.weights), stream)
 
 
 def test_it_is_automatic_only_beside_automatic_formats():

@@ -119,16 +119,26 @@ class Witness:
             output = whole(1 if net >= 0 else -1) if rule == "perceptron" else net
             errors.append(self.fit(targets[unit * len(targets) // len(nets)] - output, q.output))
 
-        step = APyFixed.from_float(design.step, int_bits=20, frac_bits=80) >> shrink
-        if rule == "nlms":
-            step = step >> self.norm_exponent(x, targets)
+        gains = self.gains(errors, shrink, x, targets)
         direction = [sgn(value) for value in x] if rule in ("sign-data", "sign-sign") else x
-        teaching = [sgn(e) for e in errors] if rule in ("sign-error", "sign-sign") else errors
         units = [] if frozen else self.learners(nets, targets)
-        self.learn({u: [step * teaching[u] * value for value in direction] for u in units}, last)
+        self.learn({u: [gains[u] * value for value in direction] for u in units}, last)
         if last:
             self.latched = [list(row) for row in self.weights]
         return [to_word(net) for net in nets], [to_word(error) for error in errors]
+
+    def gains(self, errors, shrink, x, targets):
+        """μ·error, for each error."""
+        design, (share, power) = self.design, math.frexp(self.design.step)
+        f = APyFixed.from_float(share, int_bits=1, frac_bits=8)
+        if design.rule in ("sign-error", "sign-sign"):
+            gains = [f * sgn(error) for error in errors]
+        elif design.rounded_gain and share > 0.5:
+            gains = [self.round(f * error, self.q.output) for error in errors]
+        else:
+            gains = [f * error for error in errors]
+        power -= shrink + (self.norm_exponent(x, targets) if design.rule == "nlms" else 0)
+        return [gain << power for gain in gains]
 
     def learn(self, updates, last):
         """`updates` has a row for each unit that learns from this sample."""
@@ -179,12 +189,9 @@ class ComplexWitness(Witness):
         errors = [self.fit(d - net, q.output) for d, net in zip(targets, nets, strict=True)]
 
         parts = [part for value in x for part in (value.real, value.imag)]
-        step = APyFixed.from_float(design.step, int_bits=20, frac_bits=80) >> shrink
-        if rule == "nlms":
-            step = step >> self.norm_exponent(parts, targets)
+        (gain,) = paired(self.gains(errors, shrink, parts, targets))
         direction = paired([*map(sgn, parts)]) if rule in ("sign-data", "sign-sign") else x
-        (error,) = paired([*map(sgn, errors)] if rule in ("sign-error", "sign-sign") else errors)
-        updates = [error * value.conj() * step for value in direction]
+        updates = [gain * value.conj() for value in direction]
         rows = {0: [each.real for each in updates], 1: [each.imag for each in updates]}
         self.learn({} if frozen else rows, last)
         return [to_word(net) for net in nets], [to_word(error) for error in errors]
