@@ -137,3 +137,4 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+            process.wait()  # the watchdog may end the program at once, which would orphan it

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 BUDGET_SECONDS = 30.0
 _BUILD_SECONDS = 60.0  # for Verilator, where nobody asked for it
 _FOLDED_SECONDS = 5.0  # before Verilator takes over
-_MOST_UNROLLED = 2048  # weights, of which Verilator builds about 45 a second
+_MOST_UNROLLED = 2048  # weights or inputs, of which Verilator builds about 45 a second
+_FOLD_IT = ", and --arch folded builds quickly"
 _WIDE = 512  # inputs
 
 
@@ -126,7 +127,9 @@ def check_in_relay(
     A folded core takes so many clocks a sample that it is handed over early.
     """
     can_relay, is_folded = programs.installed("verilator"), design.architecture.has_lanes
-    seconds = _FOLDED_SECONDS if can_relay and is_folded and not simulation.waves else None
+    unrolled = design.port_inputs if is_folded else design.weight_count
+    hands_over = can_relay and is_folded and unrolled <= _MOST_UNROLLED and not simulation.waves
+    seconds = _FOLDED_SECONDS if hands_over else None
     first = check(folder, design, course, simulation, force, observer, seconds)
     if first.whole or first.verdict.complete or not first.verdict.passed:
         return first
@@ -138,10 +141,11 @@ def check_in_relay(
                 "Verilator, if you install it, takes over and is hundreds of times faster."
             )
         return first
-    if not is_folded and design.weight_count > _MOST_UNROLLED:
+    if unrolled > _MOST_UNROLLED:
+        things = "inputs" if is_folded else "weights"
         observer.note(
-            f"Verilator would take minutes to build {design.weight_count:,} weights side by side, "
-            "so it wasn't tried: --sim verilator insists, and --arch folded builds quickly."
+            f"Verilator would take minutes to build {unrolled:,} {things} side by side, so it "
+            f"wasn't tried: --sim verilator insists{_FOLD_IT * (not is_folded)}."
         )
         return first
     try:
