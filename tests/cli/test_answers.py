@@ -110,6 +110,7 @@ def test_nothing_to_learn_is_bad_in_every_command(adaline, rng, command):
 
 
 @pytest.mark.parametrize(("bias", "least"), [("", 0.99), ("--bias", 0.8)])
+@pytest.mark.long
 def test_a_heartbeat_survives_hum_removal(adaline, rng, bias, least):
     time = np.arange(10_000) / 1000
     beats = 600 * np.exp(-(((time % 0.8 - 0.4) / 0.015) ** 2)) + 120 * np.sin(1.7 * time)
@@ -165,6 +166,7 @@ def test_an_audio_design_takes_any_sample(adaline, quiet_and_loud):
     assert adaline("predict design.toml loud.wav -o loud --json").json["reduction_db"] > 40
 
 
+@pytest.mark.long
 def test_lms_that_stands_in_for_nlms_is_stable_at_full_scale(adaline, quiet_and_loud):
     line = "run quiet.wav --taps 64 --sample-rate 30M --samples 50 --no-report --json"
     result = adaline(line).json

@@ -89,6 +89,7 @@ def test_an_option_that_two_path_lacks_still_gets_a_rule(adaline, recordings, op
 
 
 @pytest.mark.parametrize("rule", ["--rule nlms", "--rule nlms --step 0.5", "--step 2^-4"])
+@pytest.mark.long
 def test_a_rule_that_learns_from_the_talker_is_told_so(adaline, rule):
     save_call(near_db=0)
     result = adaline(f"train call.wav --taps 64 {rule} --json").json
@@ -115,6 +116,7 @@ def test_the_plot_shows_the_reduction_and_marks_where_learning_was_held():
     assert held[talk].mean() > 0.7 and held[time < 1].mean() < 0.3
 
 
+@pytest.mark.long
 def test_a_recorded_ecg_loses_its_hum_and_keeps_its_beats(adaline, shared_data):
     path = shared_data / "ecg50hz.csv"
     result = adaline(f"run --hum 50 --sample-rate 1k --samples 300 {QUICK}", path).json

@@ -133,6 +133,7 @@ def hurried_icarus(monkeypatch):
 
 
 @pytest.mark.needs("verilator", "g++")
+@pytest.mark.long
 def test_verilator_covers_what_icarus_had_no_time_for(adaline, fruit, hurried_icarus):
     line = "run fruit.csv --epochs 20 --no-report"
     rtl = adaline(f"{line} --json").json["rtl"]
@@ -179,6 +180,7 @@ def test_the_main_job_is_one_silent_call(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(("samples", "idle"), [(30, 10), (40, 0)])
+@pytest.mark.long
 def test_the_verdict_says_if_some_taps_were_never_exercised(adaline, recordings, samples, idle):
     line = f"run {recordings}0 --arch direct --samples {samples} --no-report --json"
     result = adaline(line).json

@@ -19,6 +19,7 @@ DESIGN = Design(inputs=3, outputs=3, precision=Precision("Q2.9", "Q3.17", "Q3.8"
 
 
 @pytest.mark.parametrize("arch", ["direct", "folded", "pipelined"])
+@pytest.mark.long
 def test_a_design_with_two_cores_converts_to_verilog_that_equals_the_model(tmp_path, arch):
     """By MyHDL alone, with none of the export's finishing."""
     design, other = replace(DESIGN, arch=arch), Design(taps=2, rule="nlms", precision=Precision())

@@ -120,6 +120,7 @@ def slid(x, share):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.long
 def test_a_failure_is_bad_and_its_cause_is_named(x, sent, options, kind, evidence):
     assessment = judged(x, sent, **options)[1]
     assert (assessment.status, assessment.findings[0].kind) == ("bad", kind)

@@ -121,8 +121,8 @@ def conforms(design, simulator="icarus", samples=400, edit=str):
 def each_case():
     for name, (archs, _) in CASES.items():
         for arch in archs:
-            has_long_scene = arch == "folded" and name.startswith(("two-path-", "hum-"))
-            yield pytest.param(name, arch, marks=[pytest.mark.long] * has_long_scene)
+            is_slow = arch == "folded" and name.startswith(("two-path", "hum-", "rule-1-"))
+            yield pytest.param(name, arch, marks=[pytest.mark.long] * is_slow)
 
 
 @pytest.mark.parametrize(("name", "arch"), list(each_case()))

@@ -54,6 +54,7 @@ def with_one_digit_changed(text, line):
     ("language", "program"),
     [needing("verilog", "iverilog"), needing("verilog", "verilator"), needing("vhdl", "ghdl")],
 )
+@pytest.mark.long
 def test_the_datasheets_command_passes_until_a_vector_changes(tmp_path, language, program):
     generate(DESIGN, tmp_path, language)
     command = datasheet_command(tmp_path, program)
@@ -77,6 +78,7 @@ def test_the_datasheets_command_passes_until_a_vector_changes(tmp_path, language
 @pytest.mark.parametrize(
     ("language", "linter"), [needing("verilog", "verilator"), needing("vhdl", "ghdl")]
 )
+@pytest.mark.long
 def test_fusesoc_lints_and_simulates(tmp_path, language, linter):
     generate(DESIGN, tmp_path, language)
     fusesoc = f"XDG_CACHE_HOME=cache '{Path(sys.executable).with_name('fusesoc')}'"

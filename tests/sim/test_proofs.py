@@ -141,6 +141,7 @@ def test_rounding_and_overflow_equal_their_definitions(rounding, overflow):
         (r"<= 536870911", "<= 536870910"),
     ],
 )
+@pytest.mark.long
 def test_a_one_bit_fault_breaks_the_arithmetic_proof(fault):
     proof = planted(arithmetic_proof("half-even", "saturate"), *fault)
     assert never_wrong(proof, "adaline_core") is False
